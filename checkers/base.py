@@ -75,7 +75,7 @@ class Checker(ABC, Generic[Parsed]):
     options_model: ClassVar[type[Options]]
 
     isolated: ClassVar[bool] = False
-    """True if even a small answer can hang it, exhaust memory or run foreign code: it then runs in a killable process."""
+    """True if a small answer can hang it, exhaust memory or run foreign code. It then runs in a killable process."""
 
     metric: str = "passed"
     higher_is_better: bool = True
