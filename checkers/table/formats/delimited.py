@@ -1,0 +1,82 @@
+"""CSV and its kin. The header is the first line that names the wanted columns, and it shows the delimiter."""
+
+import csv
+import re
+from itertools import islice
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.csv as arrow_csv
+
+from checkers.errors import Invalid
+from checkers.table.table import Table, find_columns, shown
+
+DELIMITERS = ",;\t|"
+HEADER_LINES = 20
+HEADER_BYTES = 1 << 20
+LINE = re.compile(rb"[^\r\n]+")
+BLANK_LINE = re.compile(rb"(?<![^\r\n])[ \t,;|]++(?![^\r\n])")
+
+
+class Header(NamedTuple):
+    names: list[str]
+    positions: dict[str, int]
+    delimiter: str
+    end: int
+
+
+def read_delimited(data: bytes, wanted: frozenset[str]) -> Table:
+    header = _find_header(data, wanted)
+    if not header.positions:
+        return Table(header.names, {})
+    body = data[header.end :]
+    try:
+        cells = _split(body, header)
+    except Invalid:
+        cells = _split(BLANK_LINE.sub(b"", body), header)
+    columns = {key: column.combine_chunks() for key, column in zip(header.positions, cells.columns, strict=True)}
+    return Table(header.names, columns, decimal_comma=header.delimiter == ";")
+
+
+def _find_header(data: bytes, wanted: frozenset[str]) -> Header:
+    """The first line with two wanted columns, or else the nearest miss, which messages then quote."""
+    best = Header([], {}, ",", 0)
+    for line in islice(LINE.finditer(data, 0, HEADER_BYTES), HEADER_LINES):
+        text = line[0].decode(errors="replace")
+        for delimiter in [mark for mark in DELIMITERS if mark in text] or ",":
+            try:
+                names = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
+            except csv.Error:
+                continue
+            header = Header(names, find_columns(names, wanted), delimiter, line.end())
+            if len(header.positions) > 1:
+                return header
+            if len(header.positions) > len(best.positions) or not best.names:
+                best = header
+    return best
+
+
+def _split(body: bytes, header: Header) -> pa.Table:
+    ragged: list[arrow_csv.InvalidRow] = []
+
+    def refuse(row: arrow_csv.InvalidRow) -> str:
+        ragged.append(row)
+        return "error"
+
+    names = [str(position) for position in range(len(header.names))]
+    types = {names[position]: pa.string() for position in header.positions.values()}
+    try:
+        return arrow_csv.read_csv(
+            pa.BufferReader(body or b"\n"),
+            arrow_csv.ReadOptions(use_threads=False, column_names=names, block_size=len(body) + 2),
+            arrow_csv.ParseOptions(delimiter=header.delimiter, newlines_in_values=True, invalid_row_handler=refuse),
+            arrow_csv.ConvertOptions(column_types=types, include_columns=list(types), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        if not ragged:
+            raise Invalid("The rows can't be read as CSV. Look for a quote that is never closed.") from None
+        row = ragged[0]
+        raise Invalid(
+            f"Row {row.number} ({shown(row.text)}) has {row.actual_columns} cells, and the header has {len(names)}. "
+            f"Quote any cell that holds {header.delimiter!r}."
+        ) from None
