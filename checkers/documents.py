@@ -1,0 +1,90 @@
+"""Reads bytes as text or JSON, and says what is wrong with them if it can't."""
+
+import json
+import re
+from collections import Counter
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import orjson
+
+from checkers.errors import Invalid
+from checkers.limits import MAX_DEPTH
+
+_BOM = b"\xef\xbb\xbf"
+_FENCE = re.compile(rb"^[ \t]*+```[^\n`]*+$", re.M)
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
+_BRACKETS_AS_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+
+
+def read_text(data: bytes) -> str:
+    try:
+        text = data.decode()
+    except UnicodeDecodeError as error:
+        raise Invalid(f"The text is not UTF-8 (byte {error.start + 1}). Save it as UTF-8.") from None
+    if "\0" in text:
+        raise Invalid("The text holds NUL bytes, as UTF-16 and binary files do. Save it as UTF-8.")
+    return text.removeprefix("\ufeff")
+
+
+def read_json(data: bytes) -> Any:
+    """One JSON value. Integers are exact; NaN, infinity and a key that an object holds twice are refused."""
+    data = data.removeprefix(_BOM)
+    if _too_deep(data):
+        raise Invalid(f"The JSON is nested more than {MAX_DEPTH} levels deep.")
+    try:
+        value = orjson.loads(data)
+    except orjson.JSONDecodeError as error:
+        read_text(data)
+        raise Invalid(f"Not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}.") from None
+    if _may_have_lost_something(data, value):
+        del value
+        return json.loads(data, object_pairs_hook=_without_repeats)
+    return value
+
+
+def unfenced(reply: bytes) -> bytes:
+    """What the reply's one fenced code block holds. A reply without any is returned whole."""
+    if b"```" not in reply:
+        return reply
+    reply = reply.removeprefix(_BOM)
+    fences = list(islice(_FENCE.finditer(reply), 3))
+    if len(fences) not in (0, 2):
+        raise Invalid("The reply has an unclosed code block, or more than one. Give exactly one.")
+    return reply[fences[0].end() + 1 : fences[1].start()] if fences else reply
+
+
+def excerpt(text: str, length: int = 40) -> str:
+    """Someone's text, quoted and short enough for a message."""
+    shown = repr(text[:length])
+    return shown if len(text) <= length and len(shown) <= length + 2 else f"{shown[:length]}…{shown[0]}"
+
+
+def _too_deep(data: bytes) -> bool:
+    if len(data) <= MAX_DEPTH:
+        return False
+    if b"\\" in data:
+        data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = np.frombuffer(data.translate(_BRACKETS_AS_STEPS, _NOT_STRUCTURE), np.int8)
+    quotes = marks == ord('"')
+    steps = marks[~(np.logical_xor.accumulate(quotes) | quotes)]
+    return bool(steps.cumsum(dtype=np.int16).max(initial=0) > MAX_DEPTH)
+
+
+def _may_have_lost_something(data: bytes, value: Any) -> bool:
+    """orjson rounds integers past 64 bits, and keeps only the last of a repeated key, which loses a colon."""
+    return (
+        b"0" * 19 in data.translate(_DIGITS_AS_ZERO)
+        or (b"\\" in data and b"\\u003" in data)  # an escaped colon would spoil the count
+        or orjson.dumps(value).count(b":") != data.count(b":")
+    )
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise Invalid(f"The key {excerpt(key)} appears twice in one JSON object.")
+    return members

@@ -1,0 +1,73 @@
+"""A number, compared exactly unless a tolerance is set."""
+
+import re
+from fractions import Fraction
+
+from pydantic import StrictFloat, StrictInt, StrictStr
+
+from checkers.base import Cells, Result
+from checkers.documents import excerpt
+from checkers.errors import BrokenTask, Invalid
+from checkers.extraction import layers
+from checkers.numerals import Exact, Tolerance, cell, plain_notation, read_numeral
+from checkers.short_answer import ShortAnswerChecker, ShortAnswerOptions
+from checkers.task_files import TaskFiles
+
+_NAME = re.compile(r"(?:[A-Za-z] ?)?[=≈] ?|(?i:approximately|about) ")
+_PERCENT = ("%", "percent")
+
+
+class NumberOptions(ShortAnswerOptions, Tolerance):
+    answer: StrictStr | StrictInt | StrictFloat
+    unit: str | list[str] = ""
+
+
+class NumberChecker(ShortAnswerChecker[Exact]):
+    """Decimals, fractions and powers of ten compare by their exact value.
+
+    A unit is accepted only if the task declares it, since 5 m is not 5 km. Undeclared, `%` is a hundredth.
+    """
+
+    options_model = NumberOptions
+
+    def __init__(self, options: NumberOptions, files: TaskFiles) -> None:
+        super().__init__(options)
+        self._answer = str(options.answer).strip()
+        units = [options.unit] if isinstance(options.unit, str) else options.unit
+        self._units = [plain_notation(unit) for unit in units if unit.strip()]
+        if "%" in self._units or self._answer.endswith("%"):
+            self._units += _PERCENT
+        try:
+            self._reference = self.read(self._answer)
+        except Invalid:
+            raise BrokenTask(
+                f"task.toml: answer: {excerpt(self._answer)} is not a finite number within the limits. "
+                "Write it like 1234.5, 3/4 or 2e-3, and put any unit under the key `unit`."
+            ) from None
+        self._margin = options.around(self._reference)
+
+    def expects(self) -> str:
+        return f"One number, {f'in {self._units[0]}' if self._units else 'without a unit'}."
+
+    def read(self, candidate: str) -> Exact:
+        if len(candidate) < 20 and candidate.isascii() and candidate.isdigit():
+            return int(candidate)
+        text = plain_notation(layers(candidate)[-1])
+        if name := _NAME.match(text):
+            text = text[name.end() :]
+        if (value := read_numeral(text)) is not None:
+            return value
+        for unit in (*self._units, *_PERCENT, ""):
+            if text.endswith(unit) and (value := read_numeral(layers(text.removesuffix(unit))[-1])) is not None:
+                return Fraction(value, 100) if unit and unit not in self._units else value
+        raise self.unreadable(candidate, "one number")
+
+    def grade(self, answer: Exact) -> Result:
+        near = abs(answer - self._reference) <= self._margin if self._margin else answer == self._reference
+        return Result.verdict(near)
+
+    def cells(self, answer: Exact) -> Cells:
+        return {"answer": cell(answer)}
+
+    def right_candidates(self) -> list[str]:
+        return [self._answer]
