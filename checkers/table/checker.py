@@ -28,7 +28,7 @@ Answer = list[Guess]
 
 SPLIT_FROM_ROWS = 20
 HEAVY_FROM_ROWS = 50_000
-HEAVY_FROM_BYTES = 1 << 20
+HEAVY_FROM_COLUMNS = 100
 
 
 class TableChecker(RowChecker[Answer]):
@@ -41,10 +41,8 @@ class TableChecker(RowChecker[Answer]):
         names = [options.id_column, *(name for target in self._targets for name in target.column_names())]
         self._wanted = frozenset(map(column_key, names))
 
-        data = files.read(options.reference, key="reference")
-        reference = read_reference(data, options, self._targets)
+        reference = read_reference(files.read(options.reference, key="reference"), options, self._targets)
         self._index, self._groups = reference.index, reference.groups
-        self._large = len(self._index) >= HEAVY_FROM_ROWS or len(data) >= HEAVY_FROM_BYTES
         self.metric, self.higher_is_better = options.metric, self._metric.higher_is_better
         self.feedback = "split" if len(self._index) >= SPLIT_FROM_ROWS else "format"
         self.groups = None if self._groups is None else self._groups.tolist()
@@ -90,8 +88,13 @@ class TableChecker(RowChecker[Answer]):
         )
 
     def is_heavy(self, answer: bytes) -> bool:
-        """Whether even a small answer may take long: it is compressed, or the reference is large."""
-        return self._large or is_parquet(answer)
+        """Whether even a small answer may take long: it is compressed, or the reference may be large."""
+        return (
+            is_parquet(answer)
+            or len(self._index) >= HEAVY_FROM_ROWS
+            or len(self._options.classes or ()) + len(self._options.target) > HEAVY_FROM_COLUMNS
+            or self._metric.kind == "structures"
+        )
 
     def parse(self, answer: bytes) -> Answer:
         table, rows = self._index.align(read_table(answer, self._wanted))

@@ -94,6 +94,7 @@ class Classes:
         self.codes = np.array([self.code_of.get(name, -1) for name in labels.names])[labels.codes]
         self.positive = positive
         self.positive_code = self.code_of.get(positive, -1)
+        self.positive_rows: NDArray[np.bool_] = self.codes == self.positive_code
 
     def __getitem__(self, rows: Rows) -> "Classes":
         return Classes(Labels(self.names, self.codes[rows]), self.names if self.declared else None, self.positive)

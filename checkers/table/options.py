@@ -44,6 +44,11 @@ class TableOptions(Options):
     def names_positive(self) -> bool:
         return "positive" in self.model_fields_set
 
+    @property
+    def one_hot(self) -> bool:
+        """Whether the target columns are the classes of one label, as scikit-learn's log_loss takes them."""
+        return self.metric == "log_loss" and len(self.target) > 1 and not self.classes
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         keys = [column_key(name) for name in (self.id_column, *self.target)]

@@ -45,7 +45,7 @@ def read_reference(data: bytes, options: TableOptions, targets: list[Target]) ->
         feedback_rows = None if options.split_column is None else _read_split(table, options.split_column, groups)
     except Invalid as fault:
         raise BrokenTask(f"{options.reference}: {fault} Correct the file, or `{key}` in task.toml.") from None
-    if METRICS[options.metric].binary and not options.classes:
+    if METRICS[options.metric].binary and not options.classes and not options.one_hot:
         _check_binary(truths, options)
     return Reference(index, truths, groups, feedback_rows)
 
@@ -76,9 +76,3 @@ def _check_binary(truths: list[Classes], options: TableOptions) -> None:
             )
         if truth.positive_code < 0:
             raise BrokenTask(f"{start}, and not {options.positive!r}. Set `positive` in task.toml to one of them.")
-    one_hot = len(truths) > 2 and (sum(truth.codes == truth.positive_code for truth in truths) == np.int64(1)).all()
-    if options.metric == "log_loss" and one_hot:
-        raise BrokenTask(
-            f"{options.reference}: each row is positive in exactly one `target` column. If those are classes, put "
-            "each row's class in one column and list `classes`. To score each column alone, set `classes = [0, 1]`."
-        )

@@ -13,8 +13,8 @@ from checkers.errors import Invalid
 
 MAX_COLUMNS = 10_000
 
-Text: TypeAlias = "pa.Array[Any]"
-"""An Arrow array of strings, with no nulls."""
+Text: TypeAlias = Any
+"""An Arrow array of strings, with no nulls. Arrow's type stubs lose the type at every step."""
 
 
 def column_key(name: str) -> str:

@@ -187,6 +187,24 @@ class ProbabilityTarget(ScoreTarget):
         return scores / np.where(np.abs(sums - 1) > SUM_NOISE, sums, 1)[:, None]
 
 
+class OneHotTarget(ProbabilityTarget):
+    """One label, which the reference too gives as one column a class."""
+
+    def __init__(self, options: TableOptions) -> None:
+        super().__init__(", ".join(options.target), options)
+        self.classes, self.has_class_columns, self.binary = options.target, True, False
+
+    def truth(self, table: Table) -> Classes:
+        columns = [read_labels(table, name, None) for name in self.classes]
+        marks = np.array([Classes(column, None, self.options.positive).positive_rows for column in columns])
+        if (unclear := marks.sum(axis=0) != 1).any():
+            raise Invalid(
+                f"Row {first(unclear) + 1} is not {self.options.positive} in exactly one of {listed(self.classes)}, "
+                "which log_loss takes for classes. To score each column alone, set `classes = [0, 1]`."
+            )
+        return Classes(Labels(self.classes, marks.argmax(axis=0)), self.classes, self.options.positive)
+
+
 KINDS: dict[Kind, Callable[[str, TableOptions], Target]] = {
     "labels": LabelTarget,
     "scores": ScoreTarget,
@@ -200,6 +218,8 @@ def targets_of(options: TableOptions) -> list[Target]:
     metric = METRICS[options.metric]
     if options.classes and metric.kind in ("numbers", "structures"):
         raise BrokenTask(f"task.toml: classes: {options.metric} has no classes. Remove the key, or change `metric`.")
+    if options.one_hot:
+        return [OneHotTarget(options)]
     return [KINDS[metric.kind](name, options) for name in options.target]
 
 

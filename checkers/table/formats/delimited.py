@@ -3,17 +3,19 @@
 import csv
 import re
 from itertools import islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from checkers.errors import Invalid
-from checkers.table.table import Table, find_columns, shown
+from checkers.table.table import Table, Text, find_columns, shown
 
 DELIMITERS = ",;\t|"
 HEADER_LINES = 20
 HEADER_BYTES = 1 << 20
+PLAIN_BYTES = 1 << 16
 LINE = re.compile(rb"[^\r\n]+")
 BLANK_LINE = re.compile(rb"(?<![^\r\n])[ \t,;|]++(?![^\r\n])")
 
@@ -31,10 +33,9 @@ def read_delimited(data: bytes, wanted: frozenset[str]) -> Table:
         return Table(header.names, {})
     body = data[header.end :]
     try:
-        cells = _split(body, header)
+        columns = _split_plain(body, header) or _split(body, header)
     except Invalid:
-        cells = _split(BLANK_LINE.sub(b"", body), header)
-    columns = {key: column.combine_chunks() for key, column in zip(header.positions, cells.columns, strict=True)}
+        columns = _split(BLANK_LINE.sub(b"", body), header)
     return Table(header.names, columns, decimal_comma=header.delimiter == ";")
 
 
@@ -56,18 +57,37 @@ def _find_header(data: bytes, wanted: frozenset[str]) -> Header:
     return best
 
 
-def _split(body: bytes, header: Header) -> pa.Table:
+def _split_plain(body: bytes, header: Header) -> dict[str, Text] | None:
+    """Cut a small file with no quotes or uneven rows at its delimiters, in less time than Arrow takes to start."""
+    if len(body) > PLAIN_BYTES or b'"' in body:
+        return None
+    if b"\r" in body:
+        body = body.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    body, width = b"\n" + body.strip(b"\n") + b"\n", len(header.names)
+    symbols = np.frombuffer(body, np.uint8)
+    breaks = symbols == ord("\n")
+    cuts = (breaks | (symbols == ord(header.delimiter))).nonzero()[0]
+    rows = int(np.count_nonzero(breaks)) - 1
+    if width < 2 or len(cuts) != rows * width + 1 or not breaks[cuts[::width]].all():
+        return None
+    edges = np.empty(2 * len(cuts), np.int32)
+    edges[::2], edges[1::2] = cuts, cuts + 1
+    pieces = pa.StringArray.from_buffers(len(edges) - 1, pa.py_buffer(edges), pa.py_buffer(body))  # cut, cell, cut...
+    return {key: pieces.take(np.arange(2 * at + 1, len(pieces), 2 * width)) for key, at in header.positions.items()}
+
+
+def _split(body: bytes, header: Header) -> dict[str, Text]:
     ragged: list[arrow_csv.InvalidRow] = []
 
-    def refuse(row: arrow_csv.InvalidRow) -> str:
+    def refuse(row: arrow_csv.InvalidRow) -> Literal["error"]:
         ragged.append(row)
         return "error"
 
     names = [str(position) for position in range(len(header.names))]
     types = {names[position]: pa.string() for position in header.positions.values()}
     try:
-        return arrow_csv.read_csv(
-            pa.BufferReader(body or b"\n"),
+        cells = arrow_csv.read_csv(
+            pa.BufferReader(body or b"\n"),  # type: ignore[arg-type]  # the stubs leave out Arrow's own files
             arrow_csv.ReadOptions(use_threads=False, column_names=names, block_size=len(body) + 2),
             arrow_csv.ParseOptions(delimiter=header.delimiter, newlines_in_values=True, invalid_row_handler=refuse),
             arrow_csv.ConvertOptions(column_types=types, include_columns=list(types), check_utf8=False),
@@ -80,3 +100,4 @@ def _split(body: bytes, header: Header) -> pa.Table:
             f"Row {row.number} ({shown(row.text)}) has {row.actual_columns} cells, and the header has {len(names)}. "
             f"Quote any cell that holds {header.delimiter!r}."
         ) from None
+    return {key: column.combine_chunks() for key, column in zip(header.positions, cells.columns, strict=True)}

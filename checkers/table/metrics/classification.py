@@ -28,10 +28,9 @@ class Tally:
 
 
 def positives(truth: Classes) -> Values:
-    positive: Values = truth.codes == truth.positive_code
-    if not positive.any():
+    if not truth.positive_rows.any():
         raise Undefined(f"no row has the label {truth.positive!r}, which `positive` names")
-    return positive
+    return truth.positive_rows
 
 
 def accuracy(truth: Classes, guess: Labels) -> Estimate:

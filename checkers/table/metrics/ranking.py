@@ -22,7 +22,7 @@ def average_precision(truth: Classes, guess: Floats) -> Estimate:
 
 def log_loss(truth: Classes, guess: Floats) -> Estimate:
     if guess.ndim == 1:
-        chances = np.where(truth.codes == truth.positive_code, guess, 1 - guess)
+        chances = np.where(truth.positive_rows, guess, 1 - guess)
     else:
         chances = guess[np.arange(len(guess)), truth.codes]
     return mean(-np.log(chances.clip(CLIP, 1 - CLIP)))

@@ -41,7 +41,8 @@ class Structures:
         depths = steps.cumsum()
         self.malformed[rows[depths < 0]] = True
         kept = ~self.malformed[rows]
-        return places[kept][(depths + (steps < 0))[kept].argsort(kind="stable")].reshape(-1, 2)
+        by_depth: Codes = places[kept][(depths + (steps < 0))[kept].argsort(kind="stable")]
+        return by_depth.reshape(-1, 2)
 
     def share_found_in(self, other: "Structures") -> np.ndarray:
         """For each row, the share of its pairs that the other side has, perhaps with one end moved by one place."""
