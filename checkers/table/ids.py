@@ -1,6 +1,7 @@
 """Pairs an answer's rows with the reference's, one to one. Ids are text, and never pass through floats."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
@@ -21,9 +22,8 @@ FINGERPRINT_BYTES = 64
 def canonical_ids(column: Text) -> Text:
     """Ids without padding, and with 7 for 7.0."""
     column = trimmed(column)
-    if pc.any(pc.ends_with(column, "0")).as_py() and pc.any(pc.match_substring(column, ".0")).as_py():
-        return pc.replace_substring_regex(column, r"^(-?\d+)\.0+$", r"\1")
-    return column
+    may_have_fraction = any(pc.any(pc.match_substring(column, mark)).as_py() for mark in ".,")
+    return pc.replace_substring_regex(column, r"^(-?\d+)(\.0+|,00?)$", r"\1") if may_have_fraction else column
 
 
 def filled(table: Table, name: str) -> Text:
@@ -41,7 +41,9 @@ class Index:
     def __init__(self, table: Table, name: str) -> None:
         self.name = name
         self.column = filled(table, name)
-        self._refuse_duplicates(table, self.column)
+        self._ranks = _ranks(self.column) if len(self.column) >= SORT_FROM else None
+        if self._ranks is None:
+            self._refuse_duplicates(table, self.column)
 
     def __len__(self) -> int:
         return len(self.column)
@@ -66,18 +68,12 @@ class Index:
             return None
         if ids.equals(self.column):
             return ALL
-        if len(ids) >= SORT_FROM:
+        if self._ranks is not None:
             guess = _fingerprints(ids).argsort()[self._ranks]
             if ids.take(guess).equals(self.column):
                 return guess
-        rows = pc.index_in(self.column, value_set=ids)
+        rows: Any = pc.index_in(self.column, value_set=ids)
         return None if rows.null_count else rows.to_numpy().astype(np.intp)
-
-    @cached_property
-    def _ranks(self) -> NDArray[np.intp]:
-        ranks = np.empty(len(self), np.intp)
-        ranks[_fingerprints(self.column).argsort()] = np.arange(len(self))
-        return ranks
 
     def _refuse_duplicates(self, table: Table, ids: Text) -> None:
         codes = np.asarray(ids.dictionary_encode().indices)
@@ -98,10 +94,19 @@ class Index:
         )
 
 
+def _ranks(ids: Text) -> NDArray[np.intp] | None:
+    """Each id's place in the order of fingerprints, if those all differ."""
+    fingerprints = _fingerprints(ids)
+    order = fingerprints.argsort()
+    ranks = np.empty_like(order)
+    ranks[order] = np.arange(len(order))
+    return ranks if np.diff(fingerprints[order]).all() else None
+
+
 def _fingerprints(ids: Text) -> NDArray[np.uint64]:
     """A hash of each id's last bytes, taken eight at a time. Ids that collide only cost the slower way."""
     _, offset_buffer, text = ids.buffers()
-    offsets = np.frombuffer(memoryview(offset_buffer), np.int32, len(ids) + 1, ids.offset * 4)  # type: ignore[arg-type]  # never None
+    offsets = np.frombuffer(offset_buffer, np.int32, len(ids) + 1, ids.offset * 4)
     padded = bytes(FINGERPRINT_BYTES) + (text.to_pybytes() if text else b"") + bytes(8)
     words = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))
     ends, lengths = offsets[1:].astype(np.intp) + FINGERPRINT_BYTES, np.diff(offsets)

@@ -15,9 +15,9 @@ from checkers.table.table import Table, Text, first, shown
 
 Codes = NDArray[np.intp]
 
-NUMBER = re.compile(r"[+-]?([0-9]{1,100}(\.[0-9]{0,100})?|\.[0-9]{1,100})([eE][+-]?[0-9]{1,3})?")
-DECIMAL_COMMA = re.compile(r"[+-]?[0-9]+,[0-9]+")
-PADDED_QUOTES = re.compile(r'\s+"([^"]*)"\s*')
+NUMBER = re.compile(r"[+-]?(\d{1,100}(\.\d{0,100})?|\.\d{1,100})([eE][+-]?\d{1,3})?")
+DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
+WHOLE_WITH_COMMA = re.compile(r"(-?\d+),00?")
 EXACT = Context(prec=200)
 TRUTH_VALUES = {"true": "1", "false": "0"}
 NOT_FINITE = frozenset({"nan", "inf", "-inf", "+inf", "infinity", "-infinity"})
@@ -48,11 +48,12 @@ class Labels:
 
 
 def canonical_label(text: str) -> str:
-    """One spelling for 1, 1.0, 1e0 and True. Other text only loses its padding."""
-    quoted = PADDED_QUOTES.fullmatch(text)
-    text = (quoted[1] if quoted else text).strip()
-    if NUMBER.fullmatch(text):
-        number = Decimal(text).normalize(EXACT)
+    """One spelling for `1`, `1.0`, `1,0`, `1e0` and `True`. Other text only loses its padding."""
+    text = text.strip()
+    if whole := WHOLE_WITH_COMMA.fullmatch(text):
+        text = whole[1]
+    if NUMBER.fullmatch(plain := text.replace("\N{MINUS SIGN}", "-")):
+        number = Decimal(plain).normalize(EXACT)
         return format(number, "f" if abs(number.adjusted()) < 30 else "e") if number else "0"
     return TRUTH_VALUES.get(text.lower(), text)
 

@@ -17,7 +17,7 @@ NUMBER = r"^[+-]?(([1-9]\d{{0,2}}([{group}]\d{{3}})+|\d+)([{point}]\d*)?|[{point
 
 def read_numbers(table: Table, name: str) -> Floats:
     try:
-        values = table[name].cast(pa.float64()).to_numpy()
+        values: Floats = table[name].cast(pa.float64()).to_numpy()
     except pa.ArrowInvalid:
         values = _plainly_spelled(table, name).cast(pa.float64()).to_numpy()
     if not np.abs(values).max() <= LARGEST:

@@ -45,7 +45,8 @@ def read_reference(data: bytes, options: TableOptions, targets: list[Target]) ->
         feedback_rows = None if options.split_column is None else _read_split(table, options.split_column, groups)
     except Invalid as fault:
         raise BrokenTask(f"{options.reference}: {fault} Correct the file, or `{key}` in task.toml.") from None
-    if METRICS[options.metric].binary and not options.classes and not options.one_hot:
+    metric = METRICS[options.metric]
+    if metric.binary and not options.one_hot and (not options.classes or metric.kind == "labels"):
         _check_binary(truths, options)
     return Reference(index, truths, groups, feedback_rows)
 

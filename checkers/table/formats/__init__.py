@@ -11,7 +11,8 @@ from checkers.table.table import Table
 
 __all__ = ["is_parquet", "read_table"]
 
-JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*[\[{\]])')
+CODE_FENCE = re.compile(rb"\s*+```\w*+\s")
+JSON_START = re.compile(rb'\s*+(\{\s*+["}]|\[\s*+[\[{\]])')
 
 
 def read_table(data: bytes, wanted: frozenset[str]) -> Table:
@@ -19,6 +20,8 @@ def read_table(data: bytes, wanted: frozenset[str]) -> Table:
     if is_parquet(data):
         return read_parquet(data, wanted)
     data = data.removeprefix(BOM_UTF8)
+    if fence := CODE_FENCE.match(data):
+        data = data[fence.end() :].rstrip().removesuffix(b"```")
     if not data or data.isspace():
         raise Invalid("The file is empty. Send a table with a header and one row for each id.")
     if not data.isascii():

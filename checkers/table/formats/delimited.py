@@ -15,8 +15,10 @@ from checkers.table.table import Table, Text, find_columns, shown
 DELIMITERS = ",;\t|"
 HEADER_LINES = 20
 HEADER_BYTES = 1 << 20
+ROW_BYTES = 1 << 22
 PLAIN_BYTES = 1 << 16
 LINE = re.compile(rb"[^\r\n]+")
+SPACE_BEFORE_QUOTE = re.compile(rb'("[^"]*+")|(?<=[,;\t|]) ++(?=")')  # group 1 steps over quoted text
 BLANK_LINE = re.compile(rb"(?<![^\r\n])[ \t,;|]++(?![^\r\n])")
 
 
@@ -32,6 +34,8 @@ def read_delimited(data: bytes, wanted: frozenset[str]) -> Table:
     if not header.positions:
         return Table(header.names, {})
     body = data[header.end :]
+    if b'"' in body and b' "' in body:
+        body = SPACE_BEFORE_QUOTE.sub(rb"\1", body)
     try:
         columns = _split_plain(body, header) or _split(body, header)
     except Invalid:
@@ -72,7 +76,9 @@ def _split_plain(body: bytes, header: Header) -> dict[str, Text] | None:
         return None
     edges = np.empty(2 * len(cuts), np.int32)
     edges[::2], edges[1::2] = cuts, cuts + 1
-    pieces = pa.StringArray.from_buffers(len(edges) - 1, pa.py_buffer(edges), pa.py_buffer(body))  # cut, cell, cut...
+    pieces = pa.StringArray.from_buffers(
+        len(edges) - 1, pa.py_buffer(edges.data), pa.py_buffer(body)
+    )  # cut, cell, cut...
     return {key: pieces.take(np.arange(2 * at + 1, len(pieces), 2 * width)) for key, at in header.positions.items()}
 
 
@@ -88,13 +94,13 @@ def _split(body: bytes, header: Header) -> dict[str, Text]:
     try:
         cells = arrow_csv.read_csv(
             pa.BufferReader(body or b"\n"),  # type: ignore[arg-type]  # the stubs leave out Arrow's own files
-            arrow_csv.ReadOptions(use_threads=False, column_names=names, block_size=len(body) + 2),
+            arrow_csv.ReadOptions(use_threads=False, column_names=names, block_size=ROW_BYTES),
             arrow_csv.ParseOptions(delimiter=header.delimiter, newlines_in_values=True, invalid_row_handler=refuse),
             arrow_csv.ConvertOptions(column_types=types, include_columns=list(types), check_utf8=False),
         )
     except pa.ArrowInvalid:
         if not ragged:
-            raise Invalid("The rows can't be read as CSV. Look for a quote that is never closed.") from None
+            raise Invalid(f"A row is over the limit of {ROW_BYTES >> 20} MiB, or a quote is never closed.") from None
         row = ragged[0]
         raise Invalid(
             f"Row {row.number} ({shown(row.text)}) has {row.actual_columns} cells, and the header has {len(names)}. "

@@ -41,7 +41,10 @@ def _read(data: bytes, wanted: frozenset[str]) -> Table:
     _limit(sum(group.total_byte_size for group in groups))
     size = _limit(sum(group.num_rows for group in groups) * len(fields) * CELL_BYTES)
     names = [field.name for field in fields.values()]
-    packed = pq.ParquetFile(pa.BufferReader(data), read_dictionary=names).read(names, use_threads=False)
+    chunks = [group.column(number) for group in groups for number in range(group.num_columns)]
+    delta = {chunk.path_in_schema for chunk in chunks if any(name.startswith("DELTA") for name in chunk.encodings)}
+    as_dictionary = [name for name in names if name not in delta]  # Arrow reads no delta encoding as a dictionary
+    packed = pq.ParquetFile(pa.BufferReader(data), read_dictionary=as_dictionary).read(names, use_threads=False)
     _limit(size + sum(_repeated_bytes(chunk) for column in packed.columns for chunk in column.chunks))
     return Table(schema.names, {key: _as_text(packed[field.name]) for key, field in fields.items()})
 
