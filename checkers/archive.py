@@ -17,7 +17,8 @@ _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _GZIP = b"\x1f\x8b\x08"
 _EMPTY_TAR = bytes(2 * tarfile.BLOCKSIZE)
 _MAX_ENTRIES = 2 * MAX_FILES  # folders and litter are entries too
-_MAX_PATH_CHARS = 4096
+_MAX_PATH_BYTES = 2048
+_MAX_NAME_BYTES = 255
 _MAX_HEADER_BYTES = 1 << 16
 _MAX_PADDING_BYTES = 1 << 22
 _LITTER = re.compile(r"(?:^|/)(?:__MACOSX(?:/|$)|(?:\.DS_Store|Thumbs\.db|\._[^/]*)$)")
@@ -62,6 +63,20 @@ def pack(files: Mapping[str, bytes]) -> bytes:
     return packed.getvalue()
 
 
+def is_litter(path: str) -> bool:
+    """Whether an archiver or a file browser left this file."""
+    return bool(_LITTER.search(path))
+
+
+def from_texts(texts: Mapping[str, str]) -> dict[str, bytes]:
+    """A folder that is spelled out as texts by path, under the rules for archives."""
+    listing = _Listing()
+    paths = {name: listing.admit(name, len(text), folder=False, regular=True) for name, text in texts.items()}
+    files = {path: texts[name].encode() for name, path in paths.items() if path}
+    _refuse_clashes(files)
+    return files
+
+
 class _Listing:
     """Judges an archive by its entries' names and declared sizes, before any content is held."""
 
@@ -80,7 +95,7 @@ class _Listing:
         path = _inside_root(name)
         if not (folder or regular):
             raise Invalid(f"{excerpt(name)} is a link or a special file. Send regular files only.")
-        if folder or _LITTER.search(path):
+        if folder or is_litter(path):
             return None
         if not path or path in self._paths:
             raise Invalid(f"The archive holds {excerpt(name)} twice.")
@@ -94,12 +109,12 @@ def _inside_root(name: str) -> str:
     steps = [step for step in name.split("/") if step not in ("", ".")]
     if ".." in name.replace("\\", "/").split("/") or _ABSOLUTE.match(name):
         raise Invalid(f"The path {excerpt(name)} leaves the root of the archive.")
-    if len(name) > _MAX_PATH_CHARS or len(steps) > MAX_DEPTH:
-        raise Invalid(
-            f"The path {excerpt(name)} is past the limit of {_MAX_PATH_CHARS} characters or {MAX_DEPTH} levels."
-        )
-    if "\0" in name or (not name.isascii() and name.encode(errors="replace").decode() != name):
+    spelled = name.encode(errors="replace")
+    if "\0" in name or spelled.decode() != name:
         raise Invalid(f"The path {excerpt(name)} is not UTF-8 text.")
+    if len(spelled) > _MAX_PATH_BYTES or len(steps) > MAX_DEPTH or max(map(len, spelled.split(b"/"))) > _MAX_NAME_BYTES:
+        limits = f"{_MAX_PATH_BYTES} bytes, {MAX_DEPTH} levels, {_MAX_NAME_BYTES} bytes a name"
+        raise Invalid(f"The path {excerpt(name)} is past a limit: {limits}.")
     return "/".join(steps)
 
 

@@ -1,6 +1,7 @@
 """Reads bytes as text or JSON, and says what is wrong with them if it can't."""
 
 import json
+import math
 import re
 from collections import Counter
 from itertools import islice
@@ -14,6 +15,8 @@ from checkers.limits import MAX_DEPTH
 
 _BOM = b"\xef\xbb\xbf"
 _FENCE = re.compile(rb"^[ \t]*+```[^\n`]*+$", re.M)
+_ENDLESS_DIGITS = re.compile(rb"(?<!\d)(\d{40})\d{260,}")
+_ESCAPED_COLON = re.compile(rb"\\u003[aA]")
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 _BRACKETS_AS_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
@@ -34,15 +37,19 @@ def read_json(data: bytes) -> Any:
     data = data.removeprefix(_BOM)
     if _too_deep(data):
         raise Invalid(f"The JSON is nested more than {MAX_DEPTH} levels deep.")
+    long_digits = b"0" * 19 in data.translate(_DIGITS_AS_ZERO)  # orjson rounds or refuses integers past 64 bits
     try:
-        value = orjson.loads(data)
+        value = orjson.loads(_ENDLESS_DIGITS.sub(rb"\1", data) if long_digits else data)
     except orjson.JSONDecodeError as error:
         read_text(data)
         raise Invalid(f"Not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}.") from None
-    if _may_have_lost_something(data, value):
-        del value
-        return json.loads(data, object_pairs_hook=_without_repeats)
-    return value
+    if not (long_digits or _may_repeat_a_key(data, value)):
+        return value
+    del value
+    try:
+        return json.loads(data, object_pairs_hook=_without_repeats, parse_float=_finite)
+    except ValueError:
+        raise Invalid("A number in the JSON is past the limit: 4,300 digits for an integer, else 1.8e308.") from None
 
 
 def unfenced(reply: bytes) -> bytes:
@@ -73,13 +80,15 @@ def _too_deep(data: bytes) -> bool:
     return bool(steps.cumsum(dtype=np.int16).max(initial=0) > MAX_DEPTH)
 
 
-def _may_have_lost_something(data: bytes, value: Any) -> bool:
-    """orjson rounds integers past 64 bits, and keeps only the last of a repeated key, which loses a colon."""
-    return (
-        b"0" * 19 in data.translate(_DIGITS_AS_ZERO)
-        or (b"\\" in data and b"\\u003" in data)  # an escaped colon would spoil the count
-        or orjson.dumps(value).count(b":") != data.count(b":")
-    )
+def _may_repeat_a_key(data: bytes, value: Any) -> bool:
+    """orjson keeps only the last of a repeated key, which loses a colon. An escaped colon would spoil the count."""
+    return bool(_ESCAPED_COLON.search(data)) or orjson.dumps(value).count(b":") != data.count(b":")
+
+
+def _finite(text: str) -> float:
+    if math.isinf(number := float(text)):
+        raise ValueError(text)
+    return number
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -52,7 +52,9 @@ _SIGN_OFF = "I hope it is correct."
 
 
 def marked(reply: str) -> str:
-    """What the last marker holds; else what follows "The answer is"; else the whole reply."""
+    """What the last marker holds; else what follows "The answer is"; else the whole reply. Thinking doesn't count."""
+    if "</think>" in reply:
+        reply = reply.rpartition("</think>")[2]
     last = previous = heading = None
     position = 0
     while marker := _MARKER.search(reply, position):

@@ -10,6 +10,8 @@ from checkers.numerals import Tolerance
 from checkers.task_files import TaskFiles
 from checkers.values import Comparison, leaves, pointer
 
+_LIGHT_BYTES = 4096
+
 
 class JsonOptions(Tolerance):
     reference: str
@@ -28,6 +30,8 @@ class JsonChecker(Checker[Any]):
         except Invalid as fault:
             raise BrokenTask(f"{options.reference}: {fault}") from None
         self._comparison = Comparison(options, options.unordered)
+        self._searches = bool(options.unordered) and options.is_set
+        self._is_plain = not (options.unordered or options.is_set)
         for path in options.unordered if isinstance(options.unordered, list) else ():
             if not Comparison(options, [path]).frees_a_list(self._reference):
                 raise BrokenTask(
@@ -37,6 +41,9 @@ class JsonChecker(Checker[Any]):
 
     def describe(self) -> str:
         return "One JSON value, alone or in one fenced code block."
+
+    def is_heavy(self, answer: bytes) -> bool:
+        return self._searches or (not self._is_plain and len(answer) > _LIGHT_BYTES)
 
     def parse(self, answer: bytes) -> Any:
         return read_json(unfenced(answer))

@@ -44,7 +44,7 @@ class NumberChecker(ShortAnswerChecker[Exact]):
                 f"task.toml: answer: {excerpt(self._answer)} is not a finite number within the limits. "
                 "Write it like 1234.5, 3/4 or 2e-3, and put any unit under the key `unit`."
             ) from None
-        self._margin = options.around(self._reference)
+        self._tolerance = options
 
     def expects(self) -> str:
         return f"One number, {f'in {self._units[0]}' if self._units else 'without a unit'}."
@@ -63,8 +63,7 @@ class NumberChecker(ShortAnswerChecker[Exact]):
         raise self.unreadable(candidate, "one number")
 
     def grade(self, answer: Exact) -> Result:
-        near = abs(answer - self._reference) <= self._margin if self._margin else answer == self._reference
-        return Result.verdict(near)
+        return Result.verdict(self._tolerance.admits(self._reference, answer))
 
     def cells(self, answer: Exact) -> Cells:
         return {"answer": cell(answer)}

@@ -45,10 +45,17 @@ class Tolerance(Options):
     rel_tol: Margin = 0
     abs_tol: Margin = 0
 
+    @property
+    def is_set(self) -> bool:
+        return bool(self.rel_tol or self.abs_tol)
+
     def around(self, reference: Exact) -> Exact:
-        if not (self.rel_tol or self.abs_tol):
-            return 0
-        return max(exact(self.abs_tol), exact(self.rel_tol) * abs(reference))
+        return max(exact(self.abs_tol), exact(self.rel_tol) * max(reference, -reference))
+
+    def admits(self, reference: Exact, number: Exact) -> bool:
+        if not self.is_set:
+            return number == reference
+        return -(margin := self.around(reference)) <= number - reference <= margin
 
 
 def exact(number: float) -> Exact:
@@ -58,7 +65,7 @@ def exact(number: float) -> Exact:
 
 def cell(number: Exact | float) -> str | float:
     """A float, unless a float can't tell it from its neighbours."""
-    return float(number) if abs(number) <= 2**53 else str(number)
+    return float(number) if -(2**53) <= number <= 2**53 else str(number)
 
 
 def plain_notation(text: str) -> str:
@@ -67,8 +74,13 @@ def plain_notation(text: str) -> str:
         text = _THIN_SPACE.sub(",", text)
         for pattern, replacement in _LATEX:
             text = pattern.sub(replacement, text)
-        text = _SUPERSCRIPT.sub(lambda raised: "^" + raised[0].translate(_LOWERED), text)
+        text = lowered_powers(text)
     return " ".join(text.translate(_SIGNS).split())
+
+
+def lowered_powers(text: str) -> str:
+    """10⁻³ as 10^{-3}."""
+    return _SUPERSCRIPT.sub(lambda raised: f"^{{{raised[0].translate(_LOWERED)}}}", text)
 
 
 def read_numeral(text: str) -> Exact | None:

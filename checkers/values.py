@@ -2,6 +2,8 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
+from functools import partial
+from hashlib import sha256
 from typing import Any
 
 import orjson
@@ -10,6 +12,7 @@ from checkers.numerals import Tolerance, cell, exact
 
 Path = tuple[str, ...]
 _NUMBERS = (int, float)
+_LONGEST_PLACE = 200
 
 
 class Comparison:
@@ -20,7 +23,7 @@ class Comparison:
 
     def __init__(self, tolerance: Tolerance, unordered: bool | Sequence[str] = False) -> None:
         self._tolerance = tolerance
-        self._tolerant = bool(tolerance.abs_tol or tolerance.rel_tol)
+        self._tolerant = tolerance.is_set
         self._all_unordered = unordered is True
         self._unordered = [] if isinstance(unordered, bool) else [_steps(path) for path in unordered]
 
@@ -64,7 +67,14 @@ class Comparison:
         return any(self.frees_a_list(value[step], (*path, str(step))) for step in _members(value))
 
     def _near(self, expected: float, actual: float) -> bool:
-        return self._tolerant and abs(exact(actual) - exact(expected)) <= self._tolerance.around(exact(expected))
+        """Floats decide, except at the edge of the tolerance."""
+        if not self._tolerant:
+            return False
+        if (scale := max(abs(expected), abs(actual))) < 1e300:
+            margin = max(self._tolerance.abs_tol, self._tolerance.rel_tol * abs(expected))
+            if abs(room := margin - abs(actual - expected)) > 1e-12 * scale + 1e-300:
+                return room > 0
+        return self._tolerance.admits(exact(expected), exact(actual))
 
     def _is_unordered(self, path: Path) -> bool:
         return self._all_unordered or any(
@@ -80,12 +90,16 @@ class Comparison:
                 groups[repr(self.canonical(item, path, numbers=not self._tolerant))][side].append(item)
         if any(len(wanted) != len(given) for wanted, given in groups.values()):
             return False
-        return not self._tolerant or all(
-            _match(
-                sorted(wanted, key=_numbers), sorted(given, key=_numbers), lambda a, b: not self.difference(a, b, path)
-            )
-            for wanted, given in groups.values()
-        )
+        for wanted, given in groups.values() if self._tolerant else ():
+            if len(wanted) == 1:  # spares the stack when values are nested deeply
+                if self.difference(wanted[0], given[0], path):
+                    return False
+            elif not can_pair(*(sorted(side, key=_numbers) for side in (wanted, given)), partial(self._fits, path)):
+                return False
+        return True
+
+    def _fits(self, path: Path, expected: Any, actual: Any) -> bool:
+        return self.difference(expected, actual, path) is None
 
 
 def leaves(value: Any) -> dict[str, str | float]:
@@ -95,6 +109,8 @@ def leaves(value: Any) -> dict[str, str | float]:
     while pending:
         place, value = pending.pop()
         if steps := _members(value):
+            if len(place) > _LONGEST_PLACE:  # or every leaf would hold a copy of it
+                place = sha256(place.encode()).hexdigest()
             pending += [(place + pointer((str(step),)), value[step]) for step in steps]
         else:
             found[place] = cell(value) if type(value) in _NUMBERS else orjson.dumps(value).decode()
@@ -120,7 +136,7 @@ def _numbers(value: Any) -> list[float]:
     return [number for step in sorted(_members(value)) for number in _numbers(value[step])]
 
 
-def _match(wanted: list[Any], given: list[Any], fits: Callable[[Any, Any], bool]) -> bool:
+def can_pair(wanted: list[Any], given: list[Any], fits: Callable[[Any, Any], bool]) -> bool:
     """Whether a one-to-one matching exists. Pairing in order settles most; augmenting paths settle the rest."""
     owner = {i: i for i in range(len(wanted)) if fits(wanted[i], given[i])}
     for single in [i for i in range(len(wanted)) if i not in owner]:
