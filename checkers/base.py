@@ -122,6 +122,10 @@ class Checker(ABC, Generic[Parsed]):
         """How far the score would move on another sample of rows, where that has a meaning."""
         return None
 
+    def is_heavy(self, answer: bytes) -> bool:
+        """Whether a small answer may still take long, as a compressed one can. It then goes to a worker."""
+        return False
+
     def supports(self, mode: str) -> bool:
         """Whether this task's results hold what a feedback mode needs."""
         return mode in ("verdict", "format", "exact")

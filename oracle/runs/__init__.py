@@ -1,0 +1,1 @@
+"""Runs: opening them, their checks and budgets, their finals and their history."""

@@ -1,0 +1,101 @@
+"""The path of a check: budget, checker, feedback policy, log, reply."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from weakref import WeakValueDictionary
+
+from cachetools import FIFOCache
+
+from oracle.errors import Unauthenticated
+from oracle.grading import jobs
+from oracle.grading.graders import Graders
+from oracle.limits import check_name
+from oracle.log.entries import Log
+from oracle.metrics import Metrics
+from oracle.runs import ledger
+from oracle.runs.answers import Submission
+from oracle.runs.books import READ_STANDING, Terms
+from oracle.runs.budget import Query
+from oracle.storage.blobs import Blobs
+from oracle.storage.database import Database
+from oracle.storage.schema import runs
+from verification_oracle import Briefing, Outcome, Reply
+from verification_oracle.answers import TooLarge
+
+
+class Checks:
+    """Nothing is reserved while a checker runs: the ledger decides afterwards, so a crash has nothing to undo."""
+
+    def __init__(
+        self, database: Database, blobs: Blobs, graders: Graders, log: Log, metrics: Metrics, clock: Callable[[], float]
+    ) -> None:
+        self._database = database
+        self._blobs = blobs
+        self._graders = graders
+        self._log = log
+        self._metrics = metrics
+        self._clock = clock
+        self._settle_all = partial(ledger.settle, log)
+        self._refused: FIFOCache[int, None] = FIFOCache(10_000)
+        self._turns: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
+        self._running: set[asyncio.Task[Reply]] = set()
+
+    async def ask(
+        self, run: Terms, kind: str, content: bytes | TooLarge, request_id: str = "", by: str | None = None
+    ) -> Reply:
+        if request_id:
+            check_name("request_id", request_id)
+        query = Query(run, kind, await Submission.of(content), request_id or None, by, self._clock())
+        job = jobs.check if query.gets_feedback else jobs.validate
+        if isinstance(content, TooLarge):
+            query.graded = jobs.too_large(content)
+        elif run.account not in self._refused:
+            query.graded = self._graders.grade_now(run.version, job, content)
+        if query.graded and (reply := await self._settle(query)):
+            return reply
+        # Hanging up must not stop it: how long a checker took would otherwise be free to learn.
+        task = asyncio.create_task(self._ask_first(query, job))
+        self._running.add(task)
+        task.add_done_callback(self._running.discard)
+        return await asyncio.shield(task)
+
+    async def describe(self, run: Terms) -> Briefing:
+        (standing,) = await self._database.rows(READ_STANDING.where(runs.c.id == run.id))
+        if standing.revoked or self._clock() >= run.deadline:
+            raise Unauthenticated(f"This run's token {'was revoked' if standing.revoked else 'has expired'}.")
+        p, left = run.version.profile, max(run.checks - standing.used, 0)
+        return Briefing(p.answer_format, p.mode, p.metric, p.higher_is_better, run.checks, left, p.per_minute)
+
+    async def log_folded_refusals(self) -> None:
+        if await self._database.rows(ledger.FOLDING.limit(1)):
+            await self._database.write(ledger.log_folded_refusals, self._log, self._clock())
+
+    async def finish(self, seconds: float) -> None:
+        if self._running:
+            await asyncio.wait(self._running, timeout=seconds)
+
+    async def _ask_first(self, query: Query, job: jobs.Job) -> Reply:
+        """For costly answers, and runs that were just refused: grades only what the ledger would let through.
+
+        A run's queries take turns, so that it can occupy no more than one worker.
+        """
+        async with self._turns.setdefault(query.run.account, asyncio.Lock()):
+            while not (reply := await self._settle(query)):
+                assert query.answer.data is not None
+                query.graded = await self._graders.grade(query.run.version, job, query.answer.data)
+                await query.answer.store(self._blobs)
+            return reply
+
+    async def _settle(self, query: Query) -> Reply | None:
+        settled = await self._database.write_together(self._settle_all, query)
+        if settled is None:
+            return None
+        reply = settled.reply
+        if not settled.replayed:
+            self._metrics.queries(query.kind, reply.outcome, reply.reason or "").inc()
+        if reply.outcome == Outcome.REFUSED:
+            self._refused[query.run.account] = None
+        elif query.run.account in self._refused:
+            del self._refused[query.run.account]
+        return reply

@@ -1,0 +1,115 @@
+"""Reads on a few threads, and writes through one, which commits concurrent work together."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import sqlalchemy as sa
+
+from oracle.diagnostics import logger
+from oracle.errors import Unavailable
+from oracle.metrics import Metrics
+from oracle.storage.engine import begin_writing
+
+Arguments = ParamSpec("Arguments")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+Batch = Callable[[sa.Connection, list[Item]], list[Result | Exception]]
+"""Handles many items in one transaction. An exception among its results fails that item alone."""
+
+_Waiting = tuple[Any, asyncio.Future[Any]]
+
+_MAX_GROUP = 256
+_READERS = 4
+_OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
+
+
+class Database:
+    def __init__(self, engine: sa.Engine, metrics: Metrics) -> None:
+        self.engine = engine
+        self.writable = True
+        """False from a write that the database failed until one that it committed."""
+        self._metrics = metrics
+        self._readers = ThreadPoolExecutor(_READERS, "oracle-reader")
+        self._writer = ThreadPoolExecutor(1, "oracle-writer")
+        self._groups: deque[tuple[Batch[Any, Any], list[_Waiting]]] = deque()
+        self._filling: dict[Batch[Any, Any], list[_Waiting]] = {}
+        self._writing: asyncio.Task[None] | None = None
+
+    async def read(
+        self, query: Callable[Concatenate[sa.Connection, Arguments], Result], *a: Arguments.args, **k: Arguments.kwargs
+    ) -> Result:
+        def run() -> Result:
+            with self.engine.connect() as connection:
+                return query(connection, *a, **k)
+
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._readers, run)
+        except _OUTAGES as error:
+            raise _outage(error) from None
+
+    async def rows(self, statement: sa.Executable, parameters: dict[str, Any] | None = None) -> list[Any]:
+        return await self.read(lambda connection: list(connection.execute(statement, parameters)))
+
+    async def write(
+        self, change: Callable[Concatenate[sa.Connection, Arguments], Result], *a: Arguments.args, **k: Arguments.kwargs
+    ) -> Result:
+        """Runs a function in a transaction of its own, which an exception rolls back."""
+        return await self.write_together(lambda connection, _: [change(connection, *a, **k)], None)
+
+    def write_together(self, batch: Batch[Item, Result], item: Item) -> asyncio.Future[Result]:
+        """Runs `batch` once on this item and all others that wait for it, and gives this one's result once committed.
+
+        The item is written even if its caller is cancelled. `batch` may be run again after a rollback.
+        """
+        group = self._filling.get(batch)
+        if group is None or len(group) == _MAX_GROUP:
+            group = self._filling[batch] = []
+            self._groups.append((batch, group))
+        future = asyncio.get_running_loop().create_future()
+        group.append((item, future))
+        self._writing = self._writing or asyncio.create_task(self._drain())
+        return future
+
+    async def close(self) -> None:
+        if self._writing:
+            await self._writing
+        self._writer.shutdown()
+        self._readers.shutdown()
+        self.engine.dispose()
+
+    async def _drain(self) -> None:
+        loop = asyncio.get_running_loop()
+        while self._groups:
+            batch, group = self._groups.popleft()
+            if self._filling.get(batch) is group:
+                del self._filling[batch]
+            results = await loop.run_in_executor(self._writer, self._commit, batch, [item for item, _ in group])
+            for (_, future), result in zip(group, results, strict=True):
+                if not future.cancelled():
+                    (future.set_exception if isinstance(result, Exception) else future.set_result)(result)
+        self._writing = None
+
+    def _commit(self, batch: Batch[Any, Any], items: list[Any]) -> list[Any]:
+        try:
+            with self.engine.connect() as connection:
+                begin_writing(connection)
+                results = batch(connection, items)
+                connection.commit()
+        except _OUTAGES as error:
+            self.writable = False
+            self._metrics.write_failures.inc()
+            return [_outage(error)] * len(items)
+        except Exception as error:
+            # One bad item must not fail the others.
+            return [error] if len(items) == 1 else [self._commit(batch, [item])[0] for item in items]
+        self.writable = True
+        return results
+
+
+def _outage(error: Exception) -> Unavailable:
+    logger.error("database unavailable", cause=str(getattr(error, "orig", error)).partition("\n")[0])
+    return Unavailable("The service can't reach or write to its database, so it gives no result. Try again.")

@@ -1,0 +1,1 @@
+"""Tasks: reading them, trying them, splitting their rows and keeping their versions."""

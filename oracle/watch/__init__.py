@@ -1,0 +1,1 @@
+"""Feeds the log to detection, off the reply path, and keeps what it finds."""
