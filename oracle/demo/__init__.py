@@ -1,0 +1,1 @@
+"""`oracle demo`: scripted agents that play against a real service."""
