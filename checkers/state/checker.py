@@ -1,7 +1,9 @@
 """The state checker: diff the end state against the starting one, and hold the diff to the task's requirements."""
 
+import gc
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -27,6 +29,18 @@ _SHORT_CHECKERS = ("text", "number", "choice", "math")
 _MAX_LINES = 30
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Parsed JSON has no cycles, and searching it for them over and over takes as long as all the rest."""
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()
+
+
 @dataclass(frozen=True)
 class EndState:
     state: State
@@ -40,6 +54,7 @@ class StateChecker(Checker[EndState]):
     options_model = StateOptions
     isolated = True
 
+    @_collector_paused()
     def __init__(self, options: StateOptions, files: TaskFiles) -> None:
         self._options, self._files, self._rules = options, files, Rules(options.fields)
         self._paths = [options.reference] if isinstance(options.reference, str) else options.reference
@@ -77,6 +92,7 @@ class StateChecker(Checker[EndState]):
             f"with the state{member}. {self._short.describe()}"
         )
 
+    @_collector_paused()
     def parse(self, answer: bytes) -> EndState:
         state = read_answer(answer, self._before)
         state.lay_out(self._layouts)

@@ -163,8 +163,12 @@ class Ids:
                 if self._rules.at(path).ignore or (len(path) == 2 and path[1] in own):
                     continue
                 doubted.update(*(owners.get(step, ()) for step in path[1:]))  # an id that names a field
-                if type(value) in (int, str) and str(value) in owners:
-                    sightings[path, listed, not str(value).isdigit()] |= owners[str(value)]
+                if type(value) in (int, str) and (tables := owners.get(str(value))):
+                    # A record seldom points at itself, and its first small numbers often equal its id.
+                    by_chance = own and value == _key(change) and not self._looks_like_a_link(path, value)
+                    sightings[path, listed, not str(value).isdigit()] |= (
+                        tables - {change.table} if by_chance else tables
+                    )
         links: dict[Path, set[str]] = defaultdict(set)
         for (path, listed, distinctive), tables in sightings.items():
             if (target := self._declared_target(path)) is not None:
@@ -181,6 +185,9 @@ class Ids:
             if table not in doubted or any(self._rules.at((table, field)).generated for field in fields)
         }
         self._links = {path: kept for path, tables in links.items() if (kept := sorted(tables & self.own.keys()))}
+
+    def _looks_like_a_link(self, path: Path, value: int | str) -> bool:
+        return not str(value).isdigit() or names.is_id(path[-1]) or bool(self._declared_target(path))
 
     def _declared_target(self, path: Path) -> str | None:
         """The table that the task or a foreign key says a field points at, or "" if the task says none."""

@@ -7,7 +7,7 @@ _ID = {"id", "ids", "uuid", "uuids", "guid", "pk", "rowid"}
 _POINTER = re.compile(r"\b(?:parent|entity|object|target|subject|resource|record|ref|related)\b")
 _QUANTITY = re.compile(
     r"\b(?:qty|quantity|count|amount|price|total|balance|cents|stock|age|rating|score|priority|position|rank|level"
-    r"|version|size|number of|days|nights|hours|minutes|seconds)\b"
+    r"|version|size|number of|days|nights|hours|minutes|seconds|is|has|active|enabled|done|paid|read|flag|status)\b"
 )
 
 
@@ -32,6 +32,7 @@ def may_point_anywhere(field: str) -> bool:
 
 
 def is_quantity(field: str) -> bool:
+    """Or a flag: a small number that points at nothing."""
     return not is_id(field) and bool(_QUANTITY.search(" ".join(_words(field))))
 
 

@@ -47,6 +47,10 @@ class Definition:
     access: str
     """The clause that keeps SQLite from reading any index in its place."""
 
+    @property
+    def has_rowid(self) -> bool:
+        return self.access == "NOT INDEXED"
+
 
 class Schema:
     def __init__(self, connection: sqlite3.Connection, known: "Schema | None") -> None:

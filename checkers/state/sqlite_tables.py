@@ -1,6 +1,6 @@
 """A SQLite database as tables. It may be hostile, so only the rows of its ordinary tables are ever read.
 
-Two filters stand in front of the diff: a table whose pages are those of the starting state is not read at all,
+Two filters stand in front of the diff: pages that are those of the starting state are not read at all,
 and a join finds the rows that differ in the others.
 """
 
@@ -8,26 +8,21 @@ import sqlite3
 import tempfile
 import threading
 import weakref
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from checkers.errors import Invalid
 from checkers.state.records import SCHEMA, Record, Table, step_name
+from checkers.state.sqlite_pages import ENCODING, PageFilter, PageMap
 from checkers.state.sqlite_schema import Definition, Schema, quote
 
 MAGIC = b"SQLite format 3\0"
 
 _CORRUPT = "The SQLite database is corrupt or cut off. Send a whole file, or a snapshot if it is in use."
 _MAX_JOINED_COLUMNS = 900  # SQLite limits the depth of an expression to 1,000
-_ENCODING = slice(56, 60)
-_PAGE_FORMAT = (slice(16, 18), slice(20, 24), slice(44, 48), _ENCODING)
 _UNSOUND = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_TOOBIG)
 
 
@@ -36,7 +31,7 @@ class Database:
 
     def __init__(self, data: bytes, prefix: str, base: "Database | None" = None) -> None:
         self.data, self.prefix = data, prefix
-        self.base = base if base and base.data[_ENCODING] == data[_ENCODING] else None
+        self.base = base if base and base.data[ENCODING] == data[ENCODING] else None
         # A file costs a third of the time of `deserialize`, and none of its memory.
         file = tempfile.NamedTemporaryFile(suffix=".sqlite")  # noqa: SIM115 (it lives as long as this object)
         file.write(data)
@@ -72,32 +67,20 @@ class Database:
         with self._reading():
             return self._connection.execute(sql, parameters).fetchall()
 
-    def is_untouched(self, table: str) -> bool:
-        """Whether a table of the starting state, and each of its indexes, has the very same pages here."""
-        pages = self.base._pages.get(table) if self.base else None
-        return pages is not None and bool(self._same_pages[pages].all())
-
     @cached_property
-    def _pages(self) -> dict[str, NDArray[np.intp]]:
-        """The page indexes of each table. Empty where SQLite was built without `dbstat`, so that all are read."""
-        if not self.fetch("SELECT sqlite_compileoption_used('ENABLE_DBSTAT_VTAB')")[0][0]:
-            return {}
-        owners = dict(self.fetch("SELECT name, tbl_name FROM main.sqlite_master WHERE rootpage"))
-        pages = defaultdict(list)
-        for name, index in self.fetch("SELECT name, pageno - 1 FROM dbstat('main')"):
-            pages[owners.get(name, name)].append(index)
-        return {table: np.array(indexes) for table, indexes in pages.items()}
-
-    @cached_property
-    def _same_pages(self) -> NDArray[np.bool_]:
+    def pages(self) -> PageFilter:
         assert self.base
-        [(size,)], [(count,)] = self.base.fetch("PRAGMA page_size"), self.fetch("PRAGMA main.page_count")
-        same = np.zeros(len(self.base.data) // size, bool)
-        if all(self.data[field] == self.base.data[field] for field in _PAGE_FORMAT):
-            view = memoryview(self.base.data)
-            starts = range(0, min(count, len(same)) * size, size)
-            same[: len(starts)] = [self.data.startswith(view[start : start + size], start) for start in starts]
-        return same
+        return PageFilter(self.base._page_map, self.data, self.fetch("PRAGMA main.page_count")[0][0])
+
+    @cached_property
+    def _page_map(self) -> PageMap:
+        """Empty where SQLite was built without `dbstat`, so that every table is read."""
+        [(size,)], [(can,)] = map(
+            self.fetch, ("PRAGMA page_size", "SELECT sqlite_compileoption_used('ENABLE_DBSTAT_VTAB')")
+        )
+        owners = dict(self.fetch("SELECT name, tbl_name FROM main.sqlite_master WHERE rootpage"))
+        pages = self.fetch("SELECT name, pageno, pagetype FROM dbstat") if can and "dbstat" not in owners else []
+        return PageMap(self.data, size, ((owners.get(name, name), page, kind) for name, page, kind in pages))
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -143,38 +126,46 @@ class SqliteTable(Table):
         if before._database is self._database:
             return (), ()
         old = before._definition if before._database is self._database.base else None
-        if old and old.entry == entry and self._database.is_untouched(entry.name):
+        if old and old.entry == entry and self._database.pages.is_untouched(entry.name):
             return (), ()
         if self._select(f"PRAGMA main.quick_check({self._name})") != [("ok",)]:
             raise Invalid(_CORRUPT)
         alike = old and (old.entry.text, old.columns) == (entry.text, self._definition.columns) and old.locator
-        return self._join() if alike and len(self.columns) <= _MAX_JOINED_COLUMNS else super().unlike(before)
+        return self._join(before) if alike and len(self.columns) <= _MAX_JOINED_COLUMNS else super().unlike(before)
 
-    def _join(self) -> tuple[Iterable[Record], Iterable[Record]]:
-        """Look up each old row, and search for new ones only if the count says that there are some."""
-        old, new, width = self._source("base", "o"), self._source("main", "n"), len(self.columns)
-        locator = [quote(column) for column in self._definition.locator]
+    def _join(self, before: "SqliteTable") -> tuple[Iterable[Record], Iterable[Record]]:
+        """Look up the old rows that may differ, and search for new ones only if the count says that there are some."""
+        definition, width = self._definition, len(self.columns)
+        old, new = before._source("base", "o"), self._source("main", "n")
+        locator = [quote(column) for column in definition.locator]
         on, first = " AND ".join(f"n.{column} = o.{column}" for column in locator), locator[0]
-        differ = " OR ".join(f"+n.{c} IS NOT +o.{c} COLLATE BINARY" for c in map(quote, self._definition.columns))
+        stale = old
+        if definition.has_rowid:
+            roots = before._definition.entry.root, definition.entry.root
+            ranges = self._database.pages.stale_rowids(definition.entry.name, *roots) or [(1, 0)]
+            stale = f"(VALUES {', '.join(map(str, ranges))}) r CROSS JOIN {old} ON o.{first} BETWEEN r.column1 AND r.column2"
+        differ = " OR ".join(f"+n.{c} IS NOT +o.{c} COLLATE BINARY" for c in map(quote, definition.columns))
         rows = self._select(
             f"SELECT {self._list('o')}, n.{first} IS NOT NULL, {self._list('n')} "
-            f"FROM {old} LEFT JOIN {new} ON {on} WHERE n.{first} IS NULL OR {differ}"
+            f"FROM {stale} LEFT JOIN {new} ON {on} WHERE n.{first} IS NULL OR {differ}"
         )
         gone, come = [row[:width] for row in rows], [row[width + 1 :] for row in rows if row[width]]
 
-        has_rowid = self._definition.access == "NOT INDEXED"
-        count = "count(*)" if has_rowid else f"count({first})"  # there, count(*) would take any index
-        [(growth,)] = self._select(f"SELECT (SELECT {count} FROM {new}) - (SELECT {count} FROM {old})")
-        missing, added = growth + len(gone) - len(come), []
-        if missing and has_rowid:
-            added = self._select(
-                f"SELECT {self._list('n')} FROM {new} WHERE {first} > (SELECT max({first}) FROM {old})"
-            )
+        missing, added = self._count - before._count + len(gone) - len(come), []
+        select = f"SELECT {self._list('n')} FROM {new}"
+        if missing and definition.has_rowid:
+            added = self._select(f"{select} WHERE {first} > (SELECT max({first}) FROM {old})")
         if len(added) != missing:
-            added = self._select(f"SELECT {self._list('n')} FROM {new} LEFT JOIN {old} ON {on} WHERE o.{first} IS NULL")
+            added = self._select(f"{select} LEFT JOIN {old} ON {on} WHERE o.{first} IS NULL")
         if len(added) != missing:
             raise Invalid(_CORRUPT)
         return self._as_records(gone), self._as_records(come + added)
+
+    @cached_property
+    def _count(self) -> int:
+        # Without rowids, count(*) would read any index in the table's place.
+        counted = "*" if self._definition.has_rowid else quote(self._definition.locator[0])
+        return int(self._select(f"SELECT count({counted}) FROM {self._source('main', 't')}")[0][0])
 
     def edited(self, old: Record | None, new: Record | None) -> bytes | None:
         columns = [quote(column) for column in self._definition.columns]

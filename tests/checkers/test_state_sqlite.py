@@ -1,11 +1,15 @@
 import gc
 import io
+import sqlite3
 import tempfile
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import psycopg
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from checkers import BrokenTask, Invalid, TaskFiles, build
 from tests.support.postgres import postgres
@@ -109,6 +113,38 @@ def test_tables_that_swap_their_pages_are_read():
     before = database("CREATE TABLE a (x); CREATE TABLE b (x); INSERT INTO a VALUES (1); INSERT INTO b VALUES (2)")
     swapped = database("PRAGMA writable_schema = ON; UPDATE sqlite_master SET rootpage = 5 - rootpage", before)
     assert verdict(task(before, before, no_change=True), swapped) == "damaged"
+
+
+ROWIDS = st.integers(-1500, 1500) | st.sampled_from([-(2**63), 2**63 - 1, 2**56, -(2**40)])
+EDITS = [
+    "INSERT OR REPLACE INTO t VALUES ({0}, 'new')",
+    "INSERT OR REPLACE INTO t VALUES ({0}, zeroblob(2000))",
+    "UPDATE t SET x = CAST(substr(x, 1, length(x) - 1) || 'z' AS TEXT) WHERE id = {0}",
+    "UPDATE t SET x = CAST(substr(x, 1, length(x) - 1) || 'z' AS TEXT) WHERE id = 0",
+    "DELETE FROM t WHERE id BETWEEN {0} AND {0} + 90",
+    "DELETE FROM t",
+    "VACUUM",
+]
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(st.sampled_from(["", "WITHOUT ROWID"]), st.lists(st.tuples(st.sampled_from(EDITS), ROWIDS), max_size=4))
+def test_the_filters_let_every_changed_row_through(kind, edits):
+    before = database(
+        f"""PRAGMA page_size = 512; CREATE TABLE t (id INTEGER PRIMARY KEY, x) {kind};
+        WITH RECURSIVE n(i) AS (SELECT -1500 UNION ALL SELECT i + 2 FROM n WHERE i < 1500)
+        INSERT INTO t SELECT i, printf('%.*c', iif(i, 40, 3000), 'a') FROM n"""
+    )
+    after = database(";".join(edit.format(rowid) for edit, rowid in edits), before)
+
+    def rows(image):
+        with closing(sqlite3.connect(":memory:")) as connection:
+            connection.deserialize(image)
+            return set(connection.execute("SELECT * FROM t"))
+
+    changes = task(before, before, no_change=True).parse(after).changes
+    assert {tuple(change.before.values()) for change in changes if change.before} == rows(before) - rows(after)
+    assert {tuple(change.after.values()) for change in changes if change.after} == rows(after) - rows(before)
 
 
 def test_another_text_encoding_holds_the_same_values(notes):
