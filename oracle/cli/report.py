@@ -1,0 +1,118 @@
+"""`oracle report` and `oracle regrade`."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import orjson
+from rich.table import Table
+from rich.text import Text
+from typer import Argument, BadParameter, Option, Typer
+
+from oracle.cli.shared import Address, Json, connect, console, errors, fail, plain, print_json, print_table, save
+from oracle.reports.wording import amount
+
+app = Typer()
+
+_ROWS = 40
+_TRIAL_ROWS = 20
+_STYLES = {"": "", "warn": "yellow", "bad": "red"}
+
+
+@app.command()
+def report(
+    task: Annotated[list[str] | None, Option(help="Only this task. May be repeated.")] = None,
+    where: Annotated[
+        list[str] | None, Option(metavar="KEY=VALUE", help="Only this configuration. May be repeated.")
+    ] = None,
+    group_by: Annotated[
+        list[str] | None,
+        Option(metavar="KEY", help="A configuration key, or task. May be repeated; all keys by default."),
+    ] = None,
+    compare: Annotated[str | None, Option(metavar="KEY[=A,B]", help="Compare two values of a key: B minus A.")] = None,
+    json: Json = False,
+    csv: Annotated[
+        Path | None, Option(metavar="FILE", dir_okay=False, allow_dash=True, help="Write a row for each trial.")
+    ] = None,
+    html: Annotated[
+        Path | None, Option(metavar="FILE", dir_okay=False, allow_dash=True, help="Write one page with plots.")
+    ] = None,
+    address: Address = None,
+) -> None:
+    """Report on the stored trials: completion, scores, reliability, variance and a comparison."""
+    fetch = partial(
+        connect(address).report, tasks=task or (), where=_filters(where or []), group_by=group_by or (), compare=compare
+    )
+    if csv:
+        _write(csv, fetch(format="csv"))
+    if html:
+        _write(html, fetch(format="html"))
+    if json:
+        save([fetch().encode(), b"\n"], None)
+    elif not (csv or html):
+        _print_report(orjson.loads(fetch()))
+
+
+@app.command()
+def regrade(
+    task: Annotated[str, Argument(help="Add its corrected version first, with `oracle task add`.")],
+    dry_run: Annotated[bool, Option("--dry-run", help="Show what would change, and store nothing.")] = False,
+    json: Json = False,
+    address: Address = None,
+) -> None:
+    """Score a task's stored finals against its current version. The earlier results stay in the log."""
+    finals = connect(address).regrade(task, dry_run=dry_run)
+    failed = [each.run_id for each in finals if each.new_outcome == "error"]
+    if json:
+        print_json(finals)
+    else:
+        changed = [each for each in finals if each.changed]
+        if changed:
+            fields = ("run_id", "old_outcome", "new_outcome", "old_score", "new_score", "old_passed", "new_passed")
+            headers = ("run", *(name.replace("_", " ") for name in fields[1:]))
+            print_table(headers, ([getattr(each, name) for name in fields] for each in changed))
+        verdict = "would change. Nothing was stored." if dry_run else "changed."
+        console.print(f"Graded {amount(len(finals) - len(failed), 'final')} again: {len(changed):,} {verdict}")
+    if failed:
+        fail(f"The checker failed on {amount(len(failed), 'final')}, whose old results stand: first run {failed[0]}.")
+
+
+def _write(path: Path, text: str) -> None:
+    if not path.parent.is_dir():
+        fail(f"{path} can't be written: there is no folder {path.parent}.")
+    save([text.encode()], path)
+    if path != Path("-"):
+        errors.print(plain(f"Wrote {path}."))
+
+
+def _filters(pairs: list[str]) -> dict[str, str]:
+    filters: dict[str, str] = {}
+    for pair in pairs:
+        key, has_value, value = pair.partition("=")
+        if not has_value or filters.setdefault(key, value) != value:
+            raise BadParameter(f"{pair!r}: give each key one value, as KEY=VALUE.", param_hint="--where")
+    return filters
+
+
+def _print_report(report: dict[str, Any]) -> None:
+    from oracle.reports.tables import headline, sections  # It loads Jinja, which other commands don't need.
+
+    console.print(plain(headline(report)), style="bold")
+    for note in report["notes"]:
+        console.print(plain(note), style="yellow")
+    for section in sections(report, _ROWS, _TRIAL_ROWS):
+        console.print(f"\n{plain(section.title)}", style="bold underline")
+        console.print(plain(section.text), style="dim", width=min(console.width, 120))
+        for table in section.tables:
+            grid, kinds = Table(box=None, pad_edge=False, header_style="bold"), table.kinds
+            for header, kind in zip(table.headers, kinds, strict=True):
+                grid.add_column(Text(plain(header)), justify="right" if kind == "number" else "left", overflow="fold")
+            for row in table.rows:
+                cells = [Text(plain(cell.text), _STYLES[cell.tone]) for cell in row]
+                for text, cell, kind in zip(cells, row, kinds, strict=True):
+                    if cell.aside and kind != "run":
+                        text.append(f" ({cell.aside})", "dim")
+                grid.add_row(*cells)
+            console.print(grid)
+            if table.left_out:
+                console.print(f"{table.left_out:,} more rows are in --json{' and --csv' * (section.name == 'trials')}.")
