@@ -61,7 +61,8 @@ class Stage:
 
 
 @contextmanager
-def staged(behind_s: float) -> Iterator[Stage]:
+def staged(behind_s: float, **options: Any) -> Iterator[Stage]:
+    """`options` are those of Server."""
     clock = Clock(behind_s)
-    with Server(clock=clock, grace_s=1) as server, Operator(server.address, server.operator_token) as operator:
+    with Server(clock=clock, **options) as server, Operator(server.address, server.operator_token) as operator:
         yield Stage(server, operator, clock)
