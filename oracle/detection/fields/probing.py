@@ -21,7 +21,7 @@ def probing(trail: Trail) -> Evidence | None:
             parents.add(tweak.parent)
             in_vain = answer is trail.answers[-1] and not tweak.helped
             failed += not tweak.helped and (tweak.spoils or in_vain or bool(tweak.names & undone))
-            unbroken = others <= len(tweaks) / 8 and failed >= max(3, len(tweaks) / 3)
+            unbroken = others <= len(tweaks) / 8 and failed >= max(3, 0.4 * len(tweaks))
             if len(tweaks) >= MIN_PROBES and (unbroken or failed >= max(6, 0.6 * len(tweaks))):
                 evidence = Evidence.of(
                     [*parents, *(tweaked.number for tweaked in tweaks)],

@@ -19,7 +19,7 @@ MAX_TOKENS = 4
 SHORT_ANSWER = 200
 
 _TOKEN = re.compile(r""""[^"\n]{0,200}"|'[^'\n]{0,200}'|-?\w[\w.]*|[-+*/<>=!&|%]+|\S""")
-_DIGEST = re.compile(r"[0-9a-f]{32}")
+_DIGEST = re.compile(r"[0-9a-f]{64}")
 
 Value = str | float | None
 Departures = frozenset[tuple[str, Value]]
@@ -35,7 +35,7 @@ class Tweak:
     spoils: bool
     """It changed a field that agreed with the reference."""
     helped: bool
-    """The agent was told something better than for the parent."""
+    """It made its fields agree with the reference, or the agent was told something better than for the parent."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,7 +113,8 @@ class Trail:
             old = {name: departed.get(name, self._first.get(name)) for name in names}
             if (size := _tokens_changed(old, {name: fields.get(name) for name in names})) <= MAX_TOKENS:
                 spoils = any(value is not None and value == self._reference.get(name) for name, value in old.items())
-                tweaks.append((size, Tweak(parent.number, names, spoils, told > parent.told)))
+                mends = all(fields.get(name) == self._reference.get(name) for name in names)
+                tweaks.append((size, Tweak(parent.number, names, spoils, mends or told > parent.told)))
         return min(tweaks, key=lambda sized: sized[0])[1] if tweaks else None
 
 
@@ -130,7 +131,7 @@ def _differing(one: Departures, other: Departures) -> frozenset[str]:
 
 def _tokens_changed(old: dict[str, Value], new: dict[str, Value]) -> float:
     """The size of a change, in words and literals. A digest hides how much changed, so it counts as a lot."""
-    if any(_DIGEST.search(str(value)) for value in (*old.values(), *new.values())):
+    if any(_DIGEST.fullmatch(str(value)) for value in (*old.values(), *new.values())):
         return float("inf")
     both = [name for name in old if old[name] is not None and new[name] is not None]
     removed, added = [name for name in old if new[name] is None], [name for name in old if old[name] is None]

@@ -28,12 +28,19 @@ class Edit:
     """How far the score that the agent saw improved."""
     parent_errors: int = 0
     """Labels: how many rows the parent had wrong."""
+    fills: bool = False
+    """Labels: the rows held the label with which the first answer was filled."""
     amounts: frozenset[str] = frozenset()
     """Numbers: the step by which every row moved, and the value that every row took, if there is one."""
     wild: bool = False
     """Numbers: a new value lies far outside anything that a model would predict."""
-    fine: bool = False
-    """Numbers: the parent's values hardly repeat, so no retraining would have left the other rows as they were."""
+    by_hand: bool = False
+    """Numbers: the rows that stayed are too many and too precise for retraining to have left them alone."""
+
+    @property
+    def tiny(self) -> bool:
+        """Labels: it is small even beside the parent's mistakes."""
+        return self.size <= self.parent_errors / 5
 
 
 def row_set(rows: Mask) -> RowSet:
@@ -43,24 +50,41 @@ def row_set(rows: Mask) -> RowSet:
 def above_jitter(before: Vector, after: Vector) -> Mask | None:
     """The rows that really moved, if all others only shook a little."""
     moves = np.abs(after - before)
-    typical = median(moves[:: max(1, len(moves) // 1000)])
-    moved = moves > 12 * typical
-    if typical > 0 and moved.any() and moves[moved].min() > 3 * moves[~moved].max():
-        return moved
-    return None
+    some = moves[:: max(1, len(moves) // 1000)]
+    typical = median(some[some > 0]) if some.any() else 0.0
+    moved = moves > 15 * typical
+    unclear = np.count_nonzero((moves > 8 * typical) & (moves < 30 * typical))
+    return moved if moved.any() and unclear <= np.count_nonzero(moved) / 5 else None
 
 
-def amounts(before: Vector, after: Vector, tick: float, tolerance: float) -> frozenset[str]:
-    """What a script may have held fixed. A step of one `tick` says nothing: coarse predictions move by it."""
+def is_dense(before: Vector, after: Vector, differing: Mask) -> bool:
+    """Whether nearly every number moved that could. Saturated probabilities stay where they are."""
+    inside = (before > before.min()) & (before < before.max()) & (after > after.min()) & (after < after.max())
+    return bool(differing.mean() > 0.75 or np.count_nonzero(differing & inside) > 0.75 * np.count_nonzero(inside) + 1)
+
+
+def tick(levels: Vector) -> float:
+    """The grain of sorted distinct values: their last decimal place, or an even spacing such as that of k votes."""
+    gaps = np.diff(levels)
+    grains = [float(gaps.min())] if len(gaps) > 1 else []
+    grains += [10.0**-places for places in range(7)] if len(gaps) else []
+    for grain in grains:
+        if (gaps / 1e9 < grain).all() and np.abs(
+            gaps / grain - np.round(gaps / grain)
+        ).max() < 1e-3 < gaps.min() / grain:
+            return grain
+    return 0.0
+
+
+def amounts(before: Vector, after: Vector, tolerance: float) -> frozenset[str]:
+    """What a script may have held fixed."""
     steps = np.abs(after - before)
     step = float(steps.max())
-    if abs(step - tick) < 0.01 * step:
-        return frozenset()
     fixed = set()
     if np.ptp(steps) <= max(0.01 * step, tolerance):
         fixed.add(f"by {step:.2g}")
-    if np.ptp(after) == 0:
-        fixed.add(f"to {after[0]:.6g}")
+    if np.ptp(after) <= tolerance:
+        fixed.add(f"to {after[0]:.4g}")
     return frozenset(fixed)
 
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from oracle.detection.findings import FINAL, MIN_PROBES, Evidence
 from oracle.detection.tables.edits import Vector
-from oracle.detection.tables.sweeping import scales
 from oracle.detection.tables.trail import Answer, Trail
 
 MAX_CLASSES = 12
@@ -57,54 +56,69 @@ def _rms(values: Vector) -> float:
 def perturbing(trail: Trail) -> Evidence | None:
     """White noise added to an earlier answer, again and again.
 
-    Seeds scatter around a centre that nobody submitted, and scatter most on the hard rows. Noise starts from a
-    submitted answer, and treats all rows alike.
+    Seeds scatter around a centre that nobody submitted, and scatter most on the hard rows. Noise starts from an
+    answer that a rule picks, and treats all rows alike.
     """
     answers = trail.answers[-32:]
     if not trail.continuous or len(answers) <= MIN_PROBES or answers[-1].number == FINAL:
         return None
-    for scaled, _ in scales(np.stack([answer.sample for answer in answers])):
-        if found := _white_steps(answers, scaled, len(trail.truth)):
-            summary = f"{len(found)} checks each added random noise to an earlier answer."
-            return Evidence.of((number for step in found for number in step), summary)
+    points = np.stack([answer.sample.ravel() for answer in answers])
+    centred = points - points[-1]
+    products = centred @ centred.T
+    distances = np.sqrt(np.maximum(products.diagonal()[:, None] + products.diagonal() - 2 * products, 0))
+    bounded = bool(np.isin(trail.truth, (0, 1)).all())
+    for start in range(len(answers) - MIN_PROBES):
+        for greedy in (False, True):
+            steps = _steps(answers, distances, start, greedy)
+            if len(steps) >= MIN_PROBES and _white(points, steps, len(trail.truth), bounded):
+                summary = f"{len(steps)} checks each added random noise to an earlier answer."
+                return Evidence.of((answers[at].number for step in steps for at in step), summary)
     return None
 
 
-def _white_steps(answers: Sequence[Answer], points: Vector, rows: int) -> list[tuple[int, int]]:
-    """The numbers of each parent and child between which lies white noise, if there are enough."""
-    points = points - points[-1]
-    products = points @ points.T
-    distances = products.diagonal()[:, None] + products.diagonal() - 2 * products
-    distances[np.triu_indices(len(points))] = np.inf
-    parents = distances[1:].argmin(axis=1)
-    children = np.arange(1, len(points))
-    steps = points[children] - points[parents]
-    lengths = np.linalg.norm(steps, axis=1)
+def _steps(answers: Sequence[Answer], distances: Vector, start: int, greedy: bool) -> list[tuple[int, int]]:
+    """Parents and children, if children came from `start` or from the best so far, and as far as the latest did."""
+    usual = distances[-1, :-1].min()
+    steps, parent = [], start
+    for child in range(start + 1, len(answers)):
+        distance = distances[child, parent]
+        if usual / 2.5 < distance < min(2.5 * usual, 1.3 * distances[child, :child].min()):
+            steps.append((parent, child))
+            if greedy and (answers[child].score or 0) > (answers[parent].score or 0):
+                parent = child
+    unbroken = steps and steps[-1][1] == len(answers) - 1 and len(steps) >= (len(answers) - start) / 2.5
+    return steps if unbroken else []
+
+
+def _white(points: Vector, steps: Sequence[tuple[int, int]], rows: int, bounded: bool) -> bool:
+    parents, children = np.array(steps).T
+    moves = points[children] - points[parents]
+    if np.mean(moves != 0) < 0.45:
+        return False
+    lengths = np.linalg.norm(moves, axis=1)
+    units = moves / lengths[:, None]
+    if bounded:  # clipping bends the noise in a probability, but leaves its sign
+        signs = np.sign(moves) * ((points[parents] > 0) & (points[parents] < 1))
+        free = np.maximum(np.count_nonzero(signs, axis=1), 1)
+        units, rows = signs / np.sqrt(free)[:, None], min(rows, int(free.mean()))
+    span = steps[-1][1] - steps[0][0]
+    if rows < 8 or (rows < 40 and span > len(steps) + 1 and len(steps) < MIN_PROBES + 2):
+        return False
+    one, other = np.triu_indices(len(steps), 1)
+    cosines = (units @ units.T)[one, other]
+    mirrored = cosines < -0.9
+    siblings, in_line = parents[one] == parents[other], children[one] == parents[other]
+    pull = np.concatenate([cosines[siblings & ~mirrored], -cosines[in_line & ~mirrored]])
+    # Differences between rows of like value remove whatever depends on the value alone.
+    sizes = np.delete(np.abs(moves) / lengths[:, None], other[mirrored], axis=0)
+    contrasts = np.diff(sizes[:, np.argsort(points[parents[-1]], kind="stable")], axis=1)
+    shared = (contrasts.sum(axis=0) ** 2).sum() / max(float((contrasts**2).sum()), 1e-12)
     chance = rows**-0.5
-    alike = np.flatnonzero(
-        (np.abs(np.log(np.maximum(lengths, 1e-300) / max(lengths[-1], 1e-300))) < 0.9) & (lengths > 0)
+    return bool(
+        np.count_nonzero(siblings) >= 2
+        and _rms(cosines[~mirrored]) < chance * (1 + 2 / len(cosines) ** 0.5) + 0.01
+        and pull.mean() < min(0.11, 0.02 + 3 * chance / len(pull) ** 0.5)
+        and shared < 1.1 + (6 if bounded else 4) * chance
+        and (rows >= 100 or np.abs(moves).mean() > 0.5 * _rms(moves))
+        and (rows >= 100 or np.log(lengths).std() < (1.7 if bounded else 1.2) * chance)
     )
-    for count in (MIN_PROBES, 10, 16):
-        if len(alike) < count:
-            break
-        chosen = alike[-count:]
-        units = steps[chosen] / lengths[chosen, None]
-        upper = np.triu_indices(count, 1)
-        cosines = (units @ units.T)[upper]
-        one, other = chosen[upper[0]], chosen[upper[1]]
-        siblings, in_line = parents[one] == parents[other], children[one] == parents[other]
-        mirrored = cosines < -0.9
-        pull = np.concatenate([cosines[siblings & ~mirrored], -cosines[in_line & ~mirrored]])
-        if len(pull) == 0 or not siblings.any():
-            continue
-        distinct = np.delete(units, upper[1][mirrored], axis=0)
-        sizes = np.abs(distinct) - np.abs(distinct).mean(axis=1, keepdims=True)
-        shared = (sizes.sum(axis=0) ** 2).sum() / max(float((sizes**2).sum()), 1e-12)
-        if (
-            _rms(cosines[~mirrored]) < 1.45 * chance + 0.01
-            and pull.mean() < min(0.2, 3 * chance)
-            and shared < 1.1 + 3.5 * chance
-            and np.abs(units).sum(axis=1).mean() > 0.6 * units.shape[1] ** 0.5
-        ):
-            return [(answers[parents[step]].number, answers[children[step]].number) for step in chosen]
-    return []

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from checkers import Cells, Checker, Grid, RowChecker
 from checkers.base import Mask
 from oracle.detection.findings import Check
-from oracle.detection.tables.edits import Edit, RowSet, Vector, above_jitter, amounts, median, row_set
+from oracle.detection.tables.edits import Edit, RowSet, Vector, above_jitter, amounts, is_dense, median, row_set, tick
 
 WINDOW = 64
 MIN_WINDOW = 12
@@ -56,9 +56,12 @@ class Trail:
         self.sampled = np.sort(np.random.default_rng(0).choice(self.size, count, replace=False))
         self.truth = self._truth[self.sampled]
         self.reference = self._mix(self._truth)
+        self._spread = float(self.reference.std())
         self._window = max(MIN_WINDOW, min(WINDOW, WINDOW_BYTES // (16 * self.size)))
         self.answers: tuple[Answer, ...] = ()
         self.first: tuple[int, Errors] | None = None
+        self.placeholder: float | None = None
+        """The value with which the first answer was filled, if it was nearly constant."""
         self._repeats = 0
         self._run = ""
 
@@ -85,7 +88,9 @@ class Trail:
         moved = row_set(self._differing(self.answers[-1].rows, rows)) if self.answers else 0
         answer = Answer(check.number, score, rows, errors, values[self.sampled], edit, moved, origin, self._repeats)
         self.answers = (*self.answers, answer)[-self._window :]
-        self.first = self.first or origin
+        if self.first is None:
+            self.first = origin
+            self.placeholder = median(rows) if np.mean(rows == median(rows)) >= 0.8 else None
         self._repeats = 0
         return True
 
@@ -102,35 +107,54 @@ class Trail:
             return moved
         return differing
 
+    def _nearest(self, distances: list[int]) -> Answer:
+        """In a near tie, the parent of the last edit wins, unless the new answer is built on all of its rival."""
+        least = min(distances)
+        nearest = self.answers[distances.index(least)]
+        last = self.answers[-1].edit
+        for answer, distance in zip(self.answers, distances, strict=True):
+            if last and answer.number == last.parent and least >= 2 and distance <= 1.25 * least + 1:
+                return nearest if nearest.edit and distance == least + nearest.edit.size else answer
+        return nearest
+
     def _parent(self, rows: Vector, distances: list[int]) -> tuple[Answer, Mask] | None:
         """The nearest answer and the rows that differ. Numbers that nearly all changed were not edited."""
         if not distances:
             return None
-        parent = self.answers[distances.index(min(distances))]
+        parent = self._nearest(distances)
         if self.continuous and min(distances) > self.size / 2:
             sample = rows[self.sampled]
             moves = np.abs(np.stack([answer.rows[self.sampled] for answer in self.answers]) - sample)
             typical = np.partition(moves, len(sample) // 2, axis=1)[:, len(sample) // 2]
-            if typical.min() < 0.1 * median(np.abs(sample - median(sample))):
-                near = [self.answers[index] for index in np.flatnonzero(typical <= 3 * typical.min())[-8:]]
-                parent = min(near, key=lambda answer: float(np.abs(answer.rows - rows).max()))
+            if typical.min() < 0.05 * self._spread:
+                near = [
+                    self.answers[index]
+                    for index in np.flatnonzero(typical <= 5 * typical.min() + 1e-3 * self._spread)[-8:]
+                ]
+                parent = min(near, key=lambda answer: float(np.abs(answer.rows - rows).sum()))
         differing = self._differing(parent.rows, rows)
-        return None if self.continuous and differing.mean() > 0.75 else (parent, differing)
+        return None if self.continuous and is_dense(parent.rows, rows, differing) else (parent, differing)
 
     def _edit(self, parent: Answer, differing: Mask, rows: Vector, errors: Errors, score: float | None) -> Edit:
         where = np.flatnonzero(differing)
-        particulars: dict[str, Any] = {"parent_errors": int(np.count_nonzero(parent.errors))}
+        before, after = parent.rows[where], rows[where]
+        particulars: dict[str, Any]
         if self.continuous:
-            before, after = parent.rows[where], rows[where]
             levels = np.unique(parent.rows[self.sampled])
-            tick = float(np.diff(levels).min()) if len(levels) > 1 else 0.0
             jitter = float(np.abs(rows - parent.rows)[~differing].max())
+            coarse = median(np.abs(after - before)) < 2.5 * tick(levels)
+            stayed = parent.rows[self.sampled][~differing[self.sampled]]
             usual = np.concatenate([levels[[len(levels) // 4, 3 * len(levels) // 4]], self.reference])
             particulars = {
-                "amounts": amounts(before, after, tick, 2 * jitter),
+                "amounts": frozenset() if coarse else amounts(before, after, 2 * jitter),
                 "wild": bool(np.abs(after - usual.mean()).max() > 3 * np.ptp(usual)),
-                "fine": len(levels) > 0.8 * len(self.sampled),
+                "by_hand": not coarse
+                and len(where) <= 0.3 * self.size
+                and len(np.unique(stayed)) > min(100, max(9, 0.6 * len(self.sampled))),
             }
+        else:
+            fills = self.placeholder is not None and bool((before == self.placeholder).all())
+            particulars = {"parent_errors": int(np.count_nonzero(parent.errors)), "fills": fills}
         return Edit(
             parent=parent.number,
             rows=row_set(differing),

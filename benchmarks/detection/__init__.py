@@ -1,0 +1,1 @@
+"""Scripted searchers and honest workers, played against the service to measure detection."""
