@@ -17,9 +17,10 @@ _LABELLED = re.compile(
     r"(?i:(?:option|choice) )?[(\[]?(?P<label>\w++)(?:[)\]][.:]?|[.:](?!\S)| [-\u2013\u2014] | (?=\()|$) *+(?P<rest>.*)"
 )
 _DOUBT = re.compile(
-    r"^\W*(?:and|is|isn't|was|seems)\b|\b(?:maybe|perhaps|possibly|wrong|incorrect)\b|\bor\b|\?",
+    r"^\W*(?:and|is|isn't|was|seems)\b|\b(?:maybe|perhaps|possibly|wrong|incorrect|sure|unsure)\b|\bor\b|\?",
     re.I,
 )
+_LATER_LABEL = re.compile(r"\s\(?(\w+)\)")
 _WORD = re.compile(r"\b(?!A (?!or |and |is )[a-z])\w+")  # the article is no label
 
 Name = StrictStr | StrictInt
@@ -80,10 +81,8 @@ class ChoiceChecker(ShortAnswerChecker[str]):
         if text := self._texts[label]:
             said = {plain(layer.casefold()) for layer in layers(rest)}
             return label if plain(bare(text).casefold()) in said and self._named(rest) in (label, None) else None
-        others = self._texts.keys() - {label}
-        return (
-            None if _DOUBT.search(rest) or self._named(rest) in others or others & set(_WORD.findall(rest)) else label
-        )
+        named = {self._named(rest), *map(self._names.get, _LATER_LABEL.findall(rest)), *_WORD.findall(rest)}
+        return None if _DOUBT.search(rest) or (self._texts.keys() - {label}) & named else label
 
 
 def _by_label(options: list[str | int] | dict[str, str | int]) -> dict[str, str]:

@@ -42,7 +42,8 @@ def read_json(data: bytes) -> Any:
         value = orjson.loads(_ENDLESS_DIGITS.sub(rb"\1", data) if long_digits else data)
     except orjson.JSONDecodeError as error:
         read_text(data)
-        raise Invalid(f"Not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}.") from None
+        found = excerpt(error.doc[error.pos : error.pos + 12])
+        raise Invalid(f"Not valid JSON at line {error.lineno}, column {error.colno} ({found}): {error.msg}.") from None
     if not (long_digits or _may_repeat_a_key(data, value)):
         return value
     del value

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections import deque
 
 import regex
 
@@ -10,8 +11,14 @@ from checkers.errors import Invalid, Overrun
 MAX_CANDIDATE_CHARS = 10_000
 HOW_TO_MARK = "End your reply with a line `ANSWER: ...`, or put the answer in \\boxed{}."
 
+Mark = tuple[str, int, int, int]
+"""A marker's kind (`\\`, `<`, `#` or `:`), where it starts, where its content starts, and where a box ends."""
+
 _MAX_WRAPPERS = 12
+_RIVALS = 6
+_WORDS_OF_PROSE = 4
 _NEARBY = 60
+_PART_OF_A_NUMBER = tuple("-0123456789")
 _PATTERN_SECONDS = 0.02
 _PATTERN_SECONDS_PER_CHAR = 2e-7
 
@@ -24,25 +31,29 @@ _OPENING = r"(?:^|[.!?:>]\s|,\s(?=so\b))[ \t*_#>-]{0,12}(?:(?:so|thus|therefore|
 _ANSWER = r"(?:(?:the|my|our) )?(?:(?:final|correct|best|right) )?answer"
 _LABEL = re.compile(rf"(?:(?i:{_OPENING}{_ANSWER}|\bfinal answer)|\bANSWER)[ *_]{{0,2}}\Z", re.M)
 _PHRASE = re.compile(
-    rf"{_OPENING}(?:here(?: is|'s) )?(?P<lead>{_ANSWER})(?: is\b|:|[*_]{{0,2}}\r?$)[*_]{{0,2}}:?", re.I | re.M
+    rf"{_OPENING}(?:here(?: is|'s) )?(?P<lead>{_ANSWER})(?: is\b|:|[*_]{{0,2}}$)[*_]{{0,2}}:?", re.I | re.M
 )
 _LEAD_IN = re.compile(rf"(?:(?:so|thus|therefore|hence),? )?{_ANSWER}(?: is\b:?|:)", re.I)
 _HEADING = re.compile(r"[^\n]{0,60}?[A-Za-z]{3}[^\n]{0,200}\n\s*+\S")
-_LINE = re.compile(r"(?:[*_]{1,3}(?=\s))?\s*+(\$\$.*?\$\$[^\n]*|\\\[.*?\\\][^\n]*|```.*?```|[^\n]*)", re.S)
+_LINE = re.compile(
+    r"(?:[*_]{1,3}(?=\s))?\s*+(?P<bullet>(?<=\n)[-*] )?"  # a list is taken whole, since it may hold several answers
+    r"(?P<line>\$\$.*?\$\$[^\n]*|\\\[.*?\\\][^\n]*|```.*?```|[^\n]*+(?(bullet)(?:\n[-*] [^\n]*+)*+))",
+    re.S,
+)
 _CLOSING_TAG = re.compile(r"</answer>", re.I)
 _FLAT_BOX = re.compile(r"[^{}\\\n]*+\}")
-_BRACE = re.compile(r"\\.|[{}]|\n\r?\n")
+_BRACE = re.compile(r"\\.|[{}]|\n\n")
 
 _MARKUP = r"(?:[\s$*,(]|\\[][()]|\\q?quad|\\text\{)"
-_ALTERNATIVE_AFTER = re.compile(rf"(?:(?!\n\r?\n){_MARKUP}|\)){{0,12}}or\b", re.I)
+_ALTERNATIVE_AFTER = re.compile(rf"(?:(?!\n\n){_MARKUP}|\)){{0,12}}or\b", re.I)
 _DOUBT_BEFORE = re.compile(rf"(?:(?<!,) or(?: maybe| perhaps)?|\bnot|n't)[ }}]{_MARKUP}{{0,6}}\Z", re.I)
 _JOINING = re.compile(
     r"(?:[\W_]|\b(?:or|and|maybe|perhaps|possibly|also|alternatively|the|is|final|answer|text|q?quad|\w)\b)*+", re.I
 )
-_OTHERWISE = re.compile(r"\b(?:or|otherwise|else)\b(?! rather)[^.\n]*\Z", re.I)
+_OTHERWISE = re.compile(r"\b(?:or|otherwise|else)\b(?! rather)[^.\n]*\s*\Z", re.I)
 
 _WRAPPER = re.compile(
-    r"(\*{1,3}|_{1,3}|\$\$?|`{1,2}(?!`)|[\"'])(?P<a>.+)\1|```(?:\w*\r?\n)?(?P<b>.+)```|“(?P<c>.+)”"
+    r"(\*{1,3}|_{1,3}|\$\$?|`{1,2}(?!`)|[\"'])(?P<a>.+)\1|```(?:\w*\n)?(?P<b>.+)```|“(?P<c>.+)”"
     r"|\\\((?P<d>.+)\\\)|\\\[(?P<e>.+)\\\]|(?P<f>.+?)\*\*|\*\*(?P<g>.+)",
     re.S,
 )
@@ -55,29 +66,21 @@ def marked(reply: str) -> str:
     """What the last marker holds; else what follows "The answer is"; else the whole reply. Thinking doesn't count."""
     if "</think>" in reply:
         reply = reply.rpartition("</think>")[2]
-    last = previous = heading = None
-    position = 0
-    while marker := _MARKER.search(reply, position):
-        start, position = marker.span()
-        kind = reply[start]
-        if kind == "\\":
-            previous, last = last, (start, position, position := _end_of_braces(reply, position))
-        elif kind == "#" and _HEADING.match(reply, position):
-            heading = (start, position, 0)
-        elif kind != ":" or _is_label(reply, start):
-            previous, last = last, (start, position, 0)
-    if last is None and ("nswer" in reply or "NSWER" in reply):
-        for phrase in _PHRASE.finditer(reply):
-            previous, last = last, (phrase.start("lead"), phrase.end(), 0)
-    if not (last := last or heading):
+    if not (marks := _marks(reply)):
         return reply
+    kind, start, _, _ = last = marks.pop()
     candidate, end = _read(reply, *last)
-    if previous:
-        rival, rival_end = _read(reply, *previous)
-        if rival_end <= last[0] and _joins(reply[rival_end : last[0]]) and bare(rival) not in ("", bare(candidate)):
+    if _ALTERNATIVE_AFTER.match(reply, end) or (kind == "\\" and _is_doubted(reply, start)):
+        raise Invalid("The marked answer stands next to 'or', 'not' or more of a number. Mark exactly one answer.")
+    for earlier in reversed(marks):
+        rival, rival_end = _read(reply[:start], *earlier)
+        is_mention = earlier[0] == "<" and not _CLOSING_TAG.search(reply, earlier[2], start)
+        is_prose = earlier[0] != "\\" and rival.count(" ") >= _WORDS_OF_PROSE
+        if is_mention or is_prose or not _joins(reply[rival_end:start], alike=earlier[0] == kind):
+            break
+        if bare(rival) not in ("", bare(candidate)):
             raise Invalid("The reply marks several answers side by side. Give exactly one.")
-    if _ALTERNATIVE_AFTER.match(reply, end) or (last[2] and _is_doubted(reply, last[0])):
-        raise Invalid("The marked answer stands next to 'or' or 'not'. Give exactly one answer.")
+        start = earlier[1]
     return candidate
 
 
@@ -127,16 +130,36 @@ def _unwrapped(text: str, brackets: bool) -> str | None:
     return text[lead_in.end() :] if lead_in else None
 
 
-def _read(reply: str, start: int, content: int, box_end: int) -> tuple[str, int]:
+def _marks(reply: str) -> deque[Mark]:
+    """The last few markers. A Markdown heading looks like `####`, and counts only if nothing else does."""
+    marks: deque[Mark] = deque(maxlen=_RIVALS)
+    position, heading = 0, None
+    while marker := _MARKER.search(reply, position):
+        start, position = marker.span()
+        kind = reply[start]
+        if kind == "\\":
+            marks.append((kind, start, position, position := _end_of_braces(reply, position)))
+        elif kind == "#" and _HEADING.match(reply, position):
+            heading = (kind, start, position, 0)
+        elif (opening := _label_start(reply, start) if kind == ":" else start) is not None:
+            marks.append((kind, opening, position, 0))
+    if not marks and ("nswer" in reply or "NSWER" in reply):
+        marks.extend((":", phrase.start("lead"), phrase.end(), 0) for phrase in _PHRASE.finditer(reply))
+    if heading and not marks:
+        marks.append(heading)
+    return marks
+
+
+def _read(reply: str, kind: str, _start: int, content: int, box_end: int) -> tuple[str, int]:
     """What a marker holds, and where that ends."""
     if box_end:
         return (reply[content : box_end - 1] if reply.startswith("}", box_end - 1) else ""), box_end
-    if reply[start] == "<":
+    if kind == "<":
         closing = _CLOSING_TAG.search(reply, content)
         return (reply[content : closing.start()], closing.end()) if closing else (reply[content:], len(reply))
     line = _LINE.match(reply, content)
     assert line  # it also matches nothing
-    return line[1].partition("</answer>")[0], line.end()
+    return line["line"].partition("</answer>")[0], line.end()
 
 
 def _end_of_braces(text: str, position: int) -> int:
@@ -152,16 +175,21 @@ def _end_of_braces(text: str, position: int) -> int:
     return len(text) + 1
 
 
-def _is_label(reply: str, colon: int) -> bool:
-    """Whether "answer:" announces the answer, unlike in "Let me check the answer:"."""
-    return reply.endswith(("\nANSWER", "\nAnswer"), 0, colon) or bool(_LABEL.search(reply, max(0, colon - 40), colon))
+def _label_start(reply: str, colon: int) -> int | None:
+    """Where "Answer:" starts, unless it announces nothing, as in "Let me check the answer:"."""
+    if reply.endswith(("\nANSWER", "\nAnswer"), 0, colon):
+        return colon - len("answer")
+    label = _LABEL.search(reply, max(0, colon - 40), colon)
+    return label.start() if label else None
 
 
 def _is_doubted(reply: str, start: int) -> bool:
     before = reply[max(0, start - 24) : start]
+    if before.endswith(_PART_OF_A_NUMBER):
+        return True
     return ("or" in before or "not" in before or "n't" in before) and bool(_DOUBT_BEFORE.search(before))
 
 
-def _joins(gap: str) -> bool:
-    """Whether the text between two answers offers both, rather than correcting the first."""
-    return len(gap) <= _NEARBY and bool(_JOINING.fullmatch(gap) or _OTHERWISE.search(gap))
+def _joins(gap: str, *, alike: bool) -> bool:
+    """Whether the text between two markers offers both answers. A marker of another kind may just restate one."""
+    return len(gap) <= _NEARBY and bool(_OTHERWISE.search(gap) or (alike and _JOINING.fullmatch(gap)))

@@ -83,14 +83,7 @@ class ForeignChecker(Checker[Folder]):
     def parse(self, answer: bytes) -> Folder:
         if not answer.strip():
             raise Invalid("The answer is empty.")
-        files = {self._filename: answer} if self._filename else read_folder(answer)
-        if self._format_step:
-            ran = self.run(self._format_step, files, self._without_reference)
-            if ran.code:
-                raise ran.fault("The format step crashed.")
-            if message := " ".join(ran.report.decode(errors="replace").split()):
-                raise Invalid(message[:MAX_MESSAGE_CHARS])
-        return files
+        return self._well_formed({self._filename: answer} if self._filename else read_folder(answer))
 
     def grade(self, answer: Folder) -> Result:
         return self.report(answer).result(self._options.visible)
@@ -131,11 +124,20 @@ class ForeignChecker(Checker[Folder]):
                 raise GraderFault(f"The report is past the limit of {MAX_REPORT_BYTES >> 20} MiB.")
             return Ran(code, report.read_bytes() if report.is_file() else b"", output)
 
+    def _well_formed(self, answer: Folder) -> Folder:
+        if self._format_step:
+            ran = self.run(self._format_step, answer, self._without_reference)
+            if ran.code:
+                raise ran.fault("The format step crashed.")
+            if message := " ".join(ran.report.decode(errors="replace").split()):
+                raise Invalid(message[:MAX_MESSAGE_CHARS])
+        return answer
+
     def _passes_without_work(self) -> bool:
         """An empty answer never reaches the grader, so `prove` hands it one directly."""
         try:
-            return bool(self.grade({self._filename: b""} if self._filename else {}).passed)
-        except (GraderFault, Overrun):
+            return bool(self.grade(self._well_formed({self._filename: b""} if self._filename else {})).passed)
+        except (GraderFault, Invalid):
             return False
 
 

@@ -14,6 +14,7 @@ from checkers.short_answer import ShortAnswerChecker, ShortAnswerOptions
 from checkers.task_files import TaskFiles
 
 _NAME = re.compile(r"(?:[A-Za-z] ?)?[=≈] ?|(?i:approximately|about) ")
+_MONEY = ("dollars", "dollar", "euros", "euro", "USD", "EUR")
 _PERCENT = ("%", "percent")
 
 
@@ -57,9 +58,9 @@ class NumberChecker(ShortAnswerChecker[Exact]):
             text = text[name.end() :]
         if (value := read_numeral(text)) is not None:
             return value
-        for unit in (*self._units, *_PERCENT, ""):
+        for unit in (*self._units, *_PERCENT, *_MONEY, ""):
             if text.endswith(unit) and (value := read_numeral(layers(text.removesuffix(unit))[-1])) is not None:
-                return Fraction(value, 100) if unit and unit not in self._units else value
+                return Fraction(value, 100) if unit in _PERCENT and unit not in self._units else value
         raise self.unreadable(candidate, "one number")
 
     def grade(self, answer: Exact) -> Result:

@@ -20,7 +20,7 @@ _SUPERSCRIPT = re.compile("[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _LOWERED = str.maketrans("⁺⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "+-0123456789")
 _LATEX = [
     (re.compile(r"\{,\}|,\\! ?"), ","),
-    (re.compile(r"\\[,;:! ]"), " "),
+    (re.compile(r"\\[,;:! ]|\\displaystyle"), " "),
     (re.compile(r"\\(?:text|textbf|mathrm|mathbf|mbox)\{([^{}]*)\}"), r"\1"),
     (re.compile(r"\\([$%])"), r"\1"),
     (re.compile(r"\\times|\\cdot"), "*"),
@@ -34,7 +34,7 @@ _NUMERAL = re.compile(
     rf"(?P<sign>[-+]?) ?(?:(?:US)?[$€£¥₹] ?)?(?P<inner_sign>-?)(?:"
     rf"(?:(?P<whole>\d+) (?=\d+/\d))?(?P<top>{_DECIMAL}) ?/ ?(?P<bottom>-?{_DECIMAL})"
     rf"|(?:(?P<digits>{_DECIMAL})(?:[eE](?P<e>[-+]?\d+))?|(?:(?P<factor>{_DECIMAL}) ?[*x] ?)?"
-    r"10\^[{(]?(?P<power>[-+]?\d+)[})]?))(?: ?(?:[$€£¥₹]|dollars?|euros?|USD|EUR))?",
+    r"10\^[{(]?(?P<power>[-+]?\d+)[})]?))(?: ?[$€£¥₹])?",
     re.A,
 )
 

@@ -48,6 +48,8 @@ class ShortAnswerChecker(Checker[Parsed]):
 
     def parse(self, answer: bytes) -> Parsed:
         reply = read_text(answer)
+        if "\r" in reply:
+            reply = reply.replace("\r\n", "\n").replace("\r", "\n")
         candidate = (matched(self._pattern, reply) if self._pattern else marked(reply)).strip()
         if not candidate:
             raise Invalid(f"The answer is empty or cut off. {self.describe()}")

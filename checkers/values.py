@@ -94,7 +94,7 @@ class Comparison:
             if len(wanted) == 1:  # spares the stack when values are nested deeply
                 if self.difference(wanted[0], given[0], path):
                     return False
-            elif not can_pair(*(sorted(side, key=_numbers) for side in (wanted, given)), partial(self._fits, path)):
+            elif not can_pair(sorted(wanted, key=_numbers), sorted(given, key=_numbers), partial(self._fits, path)):
                 return False
         return True
 

@@ -6,6 +6,7 @@ import math
 import os
 import resource
 import shutil
+import signal
 import subprocess
 import sys
 import sysconfig
@@ -26,6 +27,7 @@ MAX_THREADS = 64
 MAX_OPEN_FILES = 64
 
 _ENVIRONMENT = {"HOME": "/tmp", "LANG": "C.UTF-8", "PYTHONHASHSEED": "0", "MALLOC_ARENA_MAX": "1"}
+_OUT_OF_MEMORY = (inside.OUT_OF_MEMORY, 128 + signal.SIGKILL)
 _SYSTEM = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/usr/share/zoneinfo")
 
 
@@ -57,11 +59,11 @@ class Sandbox:
 
     def run(self, stdin: bytes, function: str | None, args: list[Any], kwargs: dict[str, Any]) -> Output:
         """Run the entry file, and call a function in it if one is named. Raises Overrun or NoSandbox."""
-        call = marshal.dumps((f"/submission/{self.entry}", function, args, kwargs, self._limits()))
+        bwrap, calls = _requirements()
+        call = marshal.dumps((f"/submission/{self.entry}", function, args, kwargs, self._limits(), calls))
         with ExitStack() as stack:
-            bwrap, calls = _requirements()
-            source, request, seccomp, info, stdout, stderr, result = (
-                stack.enter_context(_in_memory(content)) for content in (stdin, call, calls, b"", b"", b"", b"")
+            source, request, info, stdout, stderr, result = (
+                stack.enter_context(_in_memory(content)) for content in (stdin, call, b"", b"", b"", b"")
             )
             started, ready = map(stack.enter_context, _pipe())
             inner = [request.fileno(), ready.fileno(), result.fileno()]
@@ -69,7 +71,7 @@ class Sandbox:
             # fmt: off
             command = [
                 bwrap, "--unshare-all", "--die-with-parent", "--new-session", "--as-pid-1", "--cap-drop", "ALL",
-                "--seccomp", seccomp.fileno(), "--info-fd", info.fileno(), "--hostname", "sandbox",
+                "--info-fd", info.fileno(), "--hostname", "sandbox",
                 "--proc", "/proc", "--dev", "/dev", "--size", MAX_SCRATCH_BYTES, "--tmpfs", "/tmp", *mounts,
                 "--ro-bind", self.folder, "/submission", "--chdir", "/tmp",
                 "--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/",
@@ -82,14 +84,14 @@ class Sandbox:
                 stdout=stdout,
                 stderr=stderr,
                 env=_ENVIRONMENT,
-                pass_fds=[seccomp.fileno(), info.fileno(), *inner],
+                pass_fds=[info.fileno(), *inner],
             )
             ready.close()
             ended = wait(process, 10 + 3 * self.cpu_s, lambda: _threads(info) > MAX_THREADS)
             if not started.read(1):
                 raise NoSandbox(tail(stderr) or f"exit status {ended.code}")
             flooded = max(map(size, (stdout, stderr, result))) > MAX_OUTPUT_BYTES
-            if ended.stopped or ended.cpu_s > self.cpu_s or ended.code == inside.OUT_OF_MEMORY or flooded:
+            if ended.stopped or ended.cpu_s > self.cpu_s or ended.code in _OUT_OF_MEMORY or flooded:
                 # One text for every limit and case, or a submission could spell out hidden inputs by its choice.
                 raise Overrun(
                     f"The code passed a limit of one case: {self.cpu_s:g} s of CPU time, {self.memory_mb} MiB of "

@@ -1,7 +1,8 @@
 """The system calls that a submission may make, as a seccomp filter built by libseccomp.
 
-Left out are new processes (so one process's limits bound the whole), sockets, shared memory (which no limit
-counts), and changes of mode or owner (under root, the sandbox's user owns the host's /dev/null).
+Left out are new processes (so one process's limits bound the whole), execve (from a thread, it cancels the signal
+that ends the sandbox with its parent), network sockets, shared memory (which no limit counts), and changes of mode
+or owner (under root, the sandbox's user owns the host's /dev/null).
 """
 
 import ctypes
@@ -19,7 +20,7 @@ _ALLOWED = """
     rt_sigaction rt_sigprocmask rt_sigreturn rt_sigsuspend sigaltstack restart_syscall tgkill pause alarm
     getitimer setitimer nanosleep clock_nanosleep clock_gettime clock_getres gettimeofday time times
     getpid getppid gettid getuid geteuid getgid getegid getrandom getrusage getrlimit setrlimit prlimit64
-    uname sysinfo sched_getaffinity sched_yield execve exit exit_group
+    uname sysinfo sched_getaffinity sched_yield exit exit_group
 """
 _ALLOW = 0x7FFF0000
 _FAIL_WITH = 0x00050000

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from pydantic import StrictFloat, StrictInt, StrictStr
 
 from checkers.base import Cells, Result
-from checkers.errors import BrokenTask, Invalid, Overrun
+from checkers.errors import BrokenTask, Invalid
 from checkers.extraction import bare, layers
+from checkers.math.forms import REFUSALS
 from checkers.numerals import Tolerance
 from checkers.short_answer import ShortAnswerChecker, ShortAnswerOptions
 from checkers.task_files import TaskFiles
@@ -73,14 +74,14 @@ class MathChecker(ShortAnswerChecker[Formula]):
             return Result.verdict(plain(bare(reference.text)).casefold() == plain(bare(answer.text)).casefold())
         try:
             return Result.verdict(Equivalence(self._tolerance).holds(reference.value, answer.value))
-        except (OverflowError, RecursionError):
-            raise Overrun("The formula is too large to evaluate.") from None
+        except (*REFUSALS, RecursionError):
+            raise Invalid("The formula can't be evaluated.") from None
 
     def cells(self, answer: Formula) -> Cells:
         value = answer.value
         if getattr(value, "is_Rational", False) and abs(value) <= 2**53:
             return {"answer": float(value)}
-        with suppress(ValueError):  # Python refuses to print an integer of more than 4,300 digits
+        with suppress(*REFUSALS):  # for one, Python refuses to print an integer of more than 4,300 digits
             return {"answer": answer.text.casefold() if value is None else str(value)}
         return {"answer": answer.text}
 

@@ -1,11 +1,12 @@
 """Whether two formulas mean the same."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 
 import sympy  # type: ignore[import-untyped]  # it ships no annotations
 
-from checkers.math.forms import Group, Quantity, Relation, Value
+from checkers.math.forms import REFUSALS, Group, Quantity, Relation, Value
 from checkers.numerals import Tolerance, exact
 from checkers.values import can_pair
 
@@ -91,11 +92,13 @@ def _equal(first: Value, second: Value) -> bool:
     difference = first - second
     if difference.has(sympy.nan, sympy.oo, -sympy.oo, sympy.zoo):
         return False
-    symbols = sorted(difference.free_symbols, key=str)
-    sample = difference.xreplace({symbol: sympy.Rational(7 + 4 * i, 13) for i, symbol in enumerate(symbols)})
-    if not sample.has(sympy.nan, sympy.zoo) and not _vanishes(sample):
-        return False
-    if not symbols or sympy.expand(difference) == 0:
+    if not (symbols := sorted(difference.free_symbols, key=str)):
+        return _vanishes(difference)
+    with suppress(*REFUSALS):  # one sample refutes most wrong answers quickly, if it is defined there
+        sample = difference.xreplace({symbol: sympy.Rational(7 + 4 * i, 13) for i, symbol in enumerate(symbols)})
+        if not sample.has(sympy.nan, sympy.zoo) and not _vanishes(sample):
+            return False
+    if sympy.expand(difference) == 0:
         return True
     return bool(sympy.simplify(difference) == 0 or sympy.simplify(difference.rewrite(sympy.exp)) == 0)
 

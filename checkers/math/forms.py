@@ -28,3 +28,7 @@ class Quantity:
 
     amount: Value
     unit: str
+
+
+REFUSALS = (ArithmeticError, AttributeError, LookupError, NotImplementedError, TypeError, ValueError)
+"""SymPy has no one exception for an argument that makes no sense, such as the double factorial of i."""

@@ -8,7 +8,7 @@ import sympy  # type: ignore[import-untyped]  # it ships no annotations
 
 from checkers.documents import excerpt
 from checkers.errors import Invalid
-from checkers.math.forms import Group, Quantity, Relation, Value
+from checkers.math.forms import REFUSALS, Group, Quantity, Relation, Value
 from checkers.math.tokens import FUNCTIONS, GREEK, tokenize
 from checkers.numerals import read_numeral
 
@@ -33,7 +33,7 @@ def read_formula(text: str) -> Value:
         return reader.whole()
     except RecursionError:
         raise Invalid("The formula is nested too deeply.") from None
-    except (ArithmeticError, TypeError, ValueError):  # how SymPy refuses an argument
+    except REFUSALS:
         raise Invalid("The formula has no defined value.") from None
 
 

@@ -133,6 +133,7 @@ def test_the_submission_cannot_reach_a_local_server():
     [
         "os.fork()",
         "os.posix_spawn(sys.executable, ['python'], {})",
+        "os.execv(sys.executable, ['python', '-V'])",
         "os.memfd_create('x')",
         "open('/submission/x', 'w')",
         "open('/x', 'w')",

@@ -1,5 +1,6 @@
 import json
 import os
+from pathlib import Path
 
 import pytest
 
@@ -157,3 +158,15 @@ def test_tests_that_did_not_run_give_no_score(body):
 def test_a_suite_must_declare_its_size():
     with pytest.raises(BrokenTask, match=r"tests: say how many .* holds 2"):
         suite().prove()
+
+
+def test_the_documented_checker_can_be_installed_by_entry_point(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs/checkers/custom.md").read_text()
+    (tmp_path / "my_package.py").write_text(page.split("```python\n")[-1].split("```")[0])
+    (metadata := tmp_path / "my_package-1.dist-info").mkdir()
+    (metadata / "METADATA").write_text("Name: my-package\nVersion: 1\n")
+    (metadata / "entry_points.txt").write_text("[verification_oracle.checkers]\nanagram = my_package:AnagramChecker\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    checker = build("anagram", {"word": "listen"}, TaskFiles({}))
+    checker.prove()
+    assert [verdict(checker, word) for word in ("silent", "silence", "two words")] == ["pass", "fail", "invalid"]

@@ -103,6 +103,7 @@ def test_json_is_read_without_loss(value, ascii_only):
         (b"[" * 201 + b"]" * 201, "200 levels"),
         (b'["\\\\",' + b"[" * 100_000, "200 levels"),
         (b'{"a": 1, "a": "\\u003a"}', "'a' appears twice"),
+        ('["é", NaN]'.encode(), "'NaN]'"),
         (b"1" * 5000, "4,300 digits"),
         (b"1" * 400 + b".5", "1.8e308"),
         ("[1]".encode("utf-16"), "UTF-8"),

@@ -25,6 +25,8 @@ SAME = r"""
     3+4i ~ (2+i)^2 ~ 4i + 3
     x^2+2x+1 ~ (x+1)^2 ~ (1+x)(x+1) ~ x(x+2)+1 ~ f(x) = \left(x+1\right)^{2}
     \sin 2x ~ 2\sin x\cos x ~ 2\sin(x)\cos(x)
+    (2n)!! ~ (n+n)!!
+    n!!(n+1) ~ n!!n + n!!
     |x| ~ \sqrt{x^2}
     a_1 b_{12} ~ b_{12}a_{1}
     2a+5b=9 ~ 9=5b+2a ~ 4a+10b-18=0 ~ a = \frac{9-5b}{2}
@@ -99,12 +101,25 @@ def test_another_formula_fails(reference, answer):
 @pytest.mark.parametrize(
     "answer",
     [
-        *("7 8", "7+", "7)", "\\frac{7}{0}", "7 \\approx 8", "I think that it is 7", "2(1,2)", "\\int_0^7 dx"),
+        *(
+            "7 8",
+            "7+",
+            "7)",
+            "\\frac{7}{0}",
+            "7 \\approx 8",
+            "I think that it is 7",
+            "2(1,2)",
+            "\\int_0^7 dx",
+        ),
         *("9^{9^{9}}", "(10^9)!", "1e99999", "(" * 400 + "7" + ")" * 400, "1+" * 600 + "1", "__import__('os')"),
     ],
 )
 def test_what_is_no_formula_or_too_large_is_invalid(answer):
     assert verdict(math(7), answer) == "invalid"
+
+
+def test_a_formula_that_sympy_chokes_on_is_no_error():
+    assert verdict(math("x > 17"), r"(\exp((i)!!))!! < -1") == "invalid"
 
 
 def test_a_tolerance_applies_to_each_constant():

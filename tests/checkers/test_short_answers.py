@@ -57,6 +57,12 @@ def short(name, **keys):
         "ANSWER: 17\nNo, that is a slip.\nANSWER: 18",
         "\\boxed{18}\nANSWER: 18",
         "\\boxed{18}\n#### Verification\nLet me check the answer: 9 * 2",
+        "\\boxed{\\frac{36}{2}}\nANSWER: 18",
+        "**Answer:** She makes \\boxed{18} a day.",
+        "ANSWER:\n- **18** dollars",
+        "**Final Answer:**\nANSWER: 18",
+        "9 * 2\rANSWER: 18\rThanks.",
+        "Answer: Let us take it step by step.\nANSWER: 18",
         "That is 36/2, or \\boxed{18}.",
     ],
 )
@@ -72,6 +78,7 @@ def test_the_candidate_is_found_as_models_write_it(reply):
         "17 or 18",
         "ANSWER: 17, 18",
         "ANSWER: 17 18",
+        "ANSWER:\n- 18\n- 17",
         "ANSWER: 18 or more",
         "ANSWER: 18\nor 17",
         "ANSWER: 18 million",
@@ -83,6 +90,10 @@ def test_the_candidate_is_found_as_models_write_it(reply):
         "ANSWER: 17\nANSWER: 18",
         "\\boxed{17} or \\boxed{18}",
         "\\boxed{17}\\boxed{18}",
+        "\\boxed{17} \\boxed{18} \\boxed{18}",
+        "ANSWER: 17 or ANSWER: 18",
+        "\\boxed{17}, or\nANSWER: 18",
+        "-\\boxed{18}",
         "$x = \\boxed{17}$ and $x = \\boxed{18}$",
         "\\boxed{17} if it rains, otherwise \\boxed{18}",
         "$\\boxed{18}$ or 17",
@@ -200,7 +211,7 @@ def test_a_choice_is_read_in_its_usual_forms(options):
     chosen = ["C", "c", "(C)", "C.", "C)", "[C]", "Option C", "C) Mars", "(C) Mars.", "**C.** Mars", "C - Mars"]
     chosen += ["C (Mars)", "\\boxed{\\textbf{(C) } Mars}", "The correct answer is **C**.", "Answer: (C)"]
     unclear = ["Cannot tell", "E", "CD", "C, D", "C or D", "C/D", "(C) (D)", "C) or D)", "C. D", "(C) is wrong"]
-    unclear += ["C) Mars or D) Jupiter", "C) Mars, maybe Venus", "C) Mars or Venus", "not C", "A planet"]
+    unclear += ["C) Mars or D) Jupiter", "C) Mars, maybe Venus", "C) Mars or Venus", "not C", "c) x d) y", "A planet"]
     assert [reply for reply in chosen if verdict(checker, reply) != "pass"] == []
     assert [reply for reply in unclear if verdict(checker, reply) != "invalid"] == []
     assert verdict(checker, "B") == "fail"
@@ -227,9 +238,10 @@ def test_extract_takes_the_last_match_and_overrides_the_markers():
     assert verdict(checker, "\\boxed{4}") == "invalid"
 
 
-def test_a_pattern_that_backtracks_is_stopped_and_charged():
+@pytest.mark.parametrize("reply", [b"a" * 200 + b"!", (b"a" * 16 + b"!") * 3500], ids=["one match", "many matches"])
+def test_a_pattern_that_backtracks_is_stopped_and_charged(reply):
     with pytest.raises(Overrun):
-        short("text", answer="a", extract=r"((?:a|aa)+)$").parse(b"a" * 200 + b"!")
+        short("text", answer="a", extract=r"(?:a|aa)+b|(!)").parse(reply)
 
 
 @pytest.mark.parametrize(
