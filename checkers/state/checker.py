@@ -17,7 +17,7 @@ from checkers.state.diff import Change, diff
 from checkers.state.goal import Goal, Judgement
 from checkers.state.json_tables import ANSWER, Document, find_layout
 from checkers.state.options import StateOptions
-from checkers.state.records import ABSENT, Path, dotted, show
+from checkers.state.records import ABSENT, Path, Tables, dotted, show
 from checkers.state.rules import Rules, glob
 from checkers.state.specification import Specification
 from checkers.state.states import ALONE, ANSWER_FILE, State, file_name, read_answer, read_task_state
@@ -43,7 +43,8 @@ def _collector_paused() -> Iterator[None]:
 
 @dataclass(frozen=True)
 class EndState:
-    state: State
+    tables: Tables
+    """Only if a function will read them: a parsed state is large."""
     changes: list[Change]
     short_answer: Any = ABSENT
 
@@ -71,12 +72,13 @@ class StateChecker(Checker[EndState]):
             for state in states:
                 state.lay_out(self._layouts)
             specification = Specification(options, files, self._rules, states)
-            diffs = [self._diff(reference) for reference in references]
-            self._goals = [Goal(specification, self._before, *end) for end in zip(references, diffs, strict=True)]
-            self._idle = {goal: goal.judge(self._before, []).requirements for goal in self._goals}
+            ends = [(reference.tables, self._diff(reference)) for reference in references]
+            self._goals = [Goal(specification, self._before.tables, *end) for end in ends]
+            self._idle = {goal: goal.judge(self._before.tables, []).requirements for goal in self._goals}
         except Invalid as fault:
             raise BrokenTask(f"task.toml: before or reference: {fault}") from None
-        self._unchanged = not all(diffs)
+        self._unchanged = not all(changes for _, changes in ends)
+        self._has_functions = bool(specification.functions)
 
     def describe(self) -> str:
         alone = self._before.stores.get(ALONE)
@@ -97,10 +99,10 @@ class StateChecker(Checker[EndState]):
         state = read_answer(answer, self._before)
         state.lay_out(self._layouts)
         short = self._short.parse(state.short_answer) if self._short and state.short_answer is not None else ABSENT
-        return EndState(state, self._diff(state), short)
+        return EndState(state.tables if self._has_functions else {}, self._diff(state), short)
 
     def grade(self, answer: EndState) -> Result:
-        judged = ((goal, goal.judge(answer.state, answer.changes)) for goal in self._goals)
+        judged = ((goal, goal.judge(answer.tables, answer.changes)) for goal in self._goals)
         goal, judgement = min(judged, key=lambda pair: pair[1].faults)
         requirements = [
             replace(requirement, idle_passes=idle.passed)

@@ -9,7 +9,7 @@ from typing import Any
 from checkers.documents import read_json
 from checkers.errors import Invalid
 from checkers.state.options import Kind
-from checkers.state.records import ABSENT, KEY, SCHEMA, VALUE, Path, Record, Table, dotted, lookup, show
+from checkers.state.records import ABSENT, KEY, SCHEMA, VALUE, Path, Record, Tables, dotted, lookup, show
 from checkers.state.rules import Rules
 
 WHOLE: Path = ()
@@ -30,6 +30,12 @@ class Change:
     @property
     def record(self) -> Record:
         return self.after if self.kind == "added" else self.before
+
+    @property
+    def id(self) -> int | str | None:
+        """The record's key, if that is one integer or text."""
+        value = self.record.get(self.key_fields[0]) if self.key_fields and len(self.key_fields) == 1 else None
+        return value if type(value) in (int, str) else None
 
     @property
     def fields(self) -> dict[str, tuple[Any, Any]]:
@@ -53,9 +59,7 @@ class Change:
         return f"~ {self.place} {', '.join(moves)}"
 
 
-def diff(
-    before: Mapping[str, Table], after: Mapping[str, Table], rules: Rules, keys: Mapping[str, Sequence[str]]
-) -> list[Change]:
+def diff(before: Tables, after: Tables, rules: Rules, keys: Mapping[str, Sequence[str]]) -> list[Change]:
     changes: list[Change] = []
     for name in sorted(before.keys() | after.keys()):
         old, new = before.get(name), after.get(name)

@@ -119,7 +119,8 @@ class Ledger:
             if len(tally.found) == expectation.most:
                 tally.excess = sum(map(expectation.fits, entries))
             elif expectation.kind == "changed":
-                begun = [entry for entry in entries if entry not in tally.found and expectation.selects(entry)]
+                found = set(tally.found)
+                begun = [entry for entry in entries if entry not in found and expectation.selects(entry)]
                 for entry in begun[: max(expectation.least - len(tally.found), 0)]:
                     self._credit(expectation, entry)
 

@@ -14,17 +14,17 @@ import orjson
 from checkers.errors import BrokenTask, Invalid
 from checkers.state.diff import Change, decoded
 from checkers.state.expectations import Entry, Ledger
-from checkers.state.records import Record, Table, dotted
+from checkers.state.records import Record, Table, Tables, dotted
 from checkers.state.rules import Rules, glob
 from checkers.state.sqlite_schema import quote
 from checkers.task_files import TaskFiles
 
 
 class StateView(Mapping[str, list[Record]]):
-    """Each table's records, by its name. They are copies."""
+    """Each table's records, by its name. They are copies. A table of `start` that is gone reads as empty."""
 
-    def __init__(self, tables: Mapping[str, Table], rules: Rules) -> None:
-        self._tables, self._rules = tables, rules
+    def __init__(self, tables: Tables, start: Tables, rules: Rules) -> None:
+        self._tables, self._start, self._rules = {name: Table(None) for name in start} | dict(tables), start, rules
         self._records: dict[str, list[Record]] = {}
         self._copied: set[str] = set()
         self._scratch = sqlite3.connect(":memory:", check_same_thread=False)
@@ -56,13 +56,13 @@ class StateView(Mapping[str, list[Record]]):
         schema, _, short = name.rpartition(".")
         if schema and all(schema != attached for _, attached, _ in self._scratch.execute("PRAGMA database_list")):
             self._scratch.execute("ATTACH ':memory:' AS ?", (schema,))
-        target, records = f"{quote(schema or 'main')}.{quote(short)}", list(self._tables[name].records())
-        columns = self._tables[name].columns or list(dict.fromkeys(field for record in records for field in record))
+        target, records = f"{quote(schema or 'main')}.{quote(short)}", self._tables[name].records()
+        columns = _fields(self._tables[name]) or _fields(self._start.get(name, Table(None))) or ["id"]
         with self._scratch:
-            self._scratch.execute(f"CREATE TABLE {target} ({', '.join(map(quote, columns or ['id']))})")
+            self._scratch.execute(f"CREATE TABLE {target} ({', '.join(map(quote, columns))})")
             self._scratch.executemany(
-                f"INSERT INTO {target} VALUES ({', '.join('?' * (len(columns) or 1))})",
-                ([_storable(record.get(column)) for column in columns] or [None] for record in records),
+                f"INSERT INTO {target} VALUES ({', '.join('?' * len(columns))})",
+                ([_storable(record.get(column)) for column in columns] for record in records),
             )
         self._copied.add(name)
 
@@ -128,6 +128,10 @@ class Function:
         if not isinstance(verdict, bool):
             raise BrokenTask(f"{self._name} returned {type(verdict).__name__}. Return True or False.")
         return verdict, "" if verdict else "the function returned False"
+
+
+def _fields(table: Table) -> Sequence[str]:
+    return table.columns or list(dict.fromkeys(field for record in table.records() for field in record))
 
 
 def _named(field: str, patterns: Sequence[str]) -> bool:

@@ -10,8 +10,8 @@ from checkers.state.diff import Change
 from checkers.state.expectations import Expectation, Ledger, derive
 from checkers.state.functions import StateView
 from checkers.state.ids import Ids
+from checkers.state.records import Tables
 from checkers.state.specification import Specification
-from checkers.state.states import State
 
 _MAX_LISTED = 20
 
@@ -28,9 +28,9 @@ class Judgement:
 
 
 class Goal:
-    def __init__(self, specification: Specification, before: State, reference: State, changes: list[Change]) -> None:
+    def __init__(self, specification: Specification, before: Tables, reference: Tables, changes: list[Change]) -> None:
         self._specification, self._before = specification, before
-        self.ids = Ids(before.tables, reference.tables, changes, specification.rules)
+        self.ids = Ids(before, reference, changes, specification.rules)
         self._named = {name: replace(one) for name, one in specification.named.items()}
         self._derived: list[Expectation] = []
         judgement = self._judge_claims(reference, changes)
@@ -49,13 +49,13 @@ class Goal:
             self._derived.append(expectation := derive(entry, specification.rules))
             self._wanted[expectation] = entry.change.describe(entry.unclaimed)
 
-    def judge(self, after: State, changes: Sequence[Change]) -> Judgement:
+    def judge(self, after: Tables, changes: Sequence[Change]) -> Judgement:
         judgement = self._judge_claims(after, self.ids.split_reused(changes))
         derived = list(self._derived_verdicts(judgement.ledger))
         incomplete = judgement.incomplete or not all(requirement.passed for requirement in derived)
         return Judgement(judgement.requirements + derived, incomplete, judgement.ledger)
 
-    def _judge_claims(self, after: State, changes: Sequence[Change]) -> Judgement:
+    def _judge_claims(self, after: Tables, changes: Sequence[Change]) -> Judgement:
         specification = self._specification
         ledger = Ledger(changes, self.ids.link(changes))
         ledger.settle_derived(self._derived)
@@ -64,7 +64,7 @@ class Goal:
         verdicts, incomplete = [], False
         for declared in specification.requirements:
             if function := specification.functions.get(declared.name):
-                views = (StateView(state.tables, specification.rules) for state in (self._before, after))
+                views = (StateView(state, self._before, specification.rules) for state in (self._before, after))
                 passed, detail = function(next(views), next(views), ledger)
                 incomplete |= not passed
             else:

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -69,24 +68,20 @@ class JsonTable(Table):
         super().__init__(shape.key, records)
         self._data, self._path, self._kind = data, path, shape.kind
 
-    @cached_property
-    def _texts(self) -> list[bytes]:
-        return [_text(record) for record in self._records]
-
     def unlike(self, before: Table) -> tuple[Iterable[Record], Iterable[Record]]:
-        if not isinstance(before, JsonTable):
-            return super().unlike(before)
-        if self._texts == before._texts:
-            return (), ()
-        return list(before._beyond(self)), list(self._beyond(before))
+        assert isinstance(before, JsonTable)
+        old, new = before._records, self._records
+        pairs = [(i, j) for label, j in self._places.items() if (i := before._places.get(label)) is not None]
+        pairs = [(i, j) for i, j in pairs if old[i] == new[j]]
+        # To Python, true equals 1. The texts tell them apart, and all at once is the quick way to write them.
+        if _text([old[i] for i, _ in pairs]) != _text([new[j] for _, j in pairs]):
+            pairs = [(i, j) for i, j in pairs if _text(old[i]) == _text(new[j])]
+        return _without(old, {i for i, _ in pairs}), _without(new, {j for _, j in pairs})
 
-    def _beyond(self, other: "JsonTable") -> Iterator[Record]:
-        spare = Counter(other._texts)
-        for text, record in zip(self._texts, self._records, strict=True):
-            if spare[text]:
-                spare[text] -= 1
-            else:
-                yield record
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        """The index of a record for each label. Records that are the same have the same label."""
+        return {_label(record, self.key): index for index, record in enumerate(self._records)}
 
     def edited(self, old: Record | None, new: Record | None) -> bytes | None:
         records = [new if record is old else record for record in self._records] if old else [*self._records, new]
@@ -149,7 +144,7 @@ def _id_field(table: str, versions: Sequence[list[Record]]) -> Path | None:
 
 def _reordered(before: list[Record], after: list[Record], key: Path | None) -> bool:
     """Whether the reference moves records or puts new ones in between, which shows that their order has a meaning."""
-    old, new = ([record[key[0]] if key else _text(record) for record in records] for records in (before, after))
+    old, new = ([record[key[0]] if key else _label(record, None) for record in records] for records in (before, after))
     if key and all(type(a) is type(b) and a < b for ids in (old, new) for a, b in pairwise(ids)):
         return False
     common = set(old) & set(new)
@@ -182,9 +177,17 @@ def _as_value(record: Record) -> Any:
     return record.get(VALUE, {name: value for name, value in record.items() if name != KEY})
 
 
-def _text(record: Record) -> bytes:
-    """Records with the same text are the same. Ones that differ in it may be too, which the diff finds out."""
+def _without(records: list[Record], indexes: set[int]) -> list[Record]:
+    return [record for index, record in enumerate(records) if index not in indexes]
+
+
+def _label(record: Record, key: Path | None) -> str:
+    return _text(record).decode() if key is None else str(record.get(key[0])) if key else ""
+
+
+def _text(value: Any) -> bytes:
+    """Values with the same text are the same. Ones that differ in it may be too, which the diff finds out."""
     try:
-        return orjson.dumps(record, option=orjson.OPT_SORT_KEYS)
+        return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
     except orjson.JSONEncodeError:  # an integer past 64 bits
-        return json.dumps(record, sort_keys=True).encode()
+        return json.dumps(value, sort_keys=True).encode()

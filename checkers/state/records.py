@@ -61,6 +61,9 @@ class Table:
         raise NotImplementedError
 
 
+Tables = Mapping[str, Table]
+
+
 def lookup(value: Any, path: Path) -> Any:
     for step in path:
         value = value.get(step, ABSENT) if isinstance(value, dict) else ABSENT
@@ -75,9 +78,13 @@ def dotted(path: Path) -> str:
     return ".".join(step for step in path if step != VALUE)
 
 
+def is_reserved(name: str) -> bool:
+    return name.startswith(("$", '"')) or name.endswith(SCHEMA)
+
+
 def step_name(name: str) -> str:
     """One part of a table's dotted name, quoted if it could be taken for anything else."""
-    return json.dumps(name) if not name or "." in name or name[0] in '$"' else name
+    return json.dumps(name) if not name or "." in name or is_reserved(name) else name
 
 
 def show(value: Any, length: int | None = 80) -> str:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from checkers.errors import Invalid
-from checkers.state.records import SCHEMA, Record, Table, step_name
+from checkers.state.records import SCHEMA, Record, Table, is_reserved, step_name
 from checkers.state.sqlite_pages import ENCODING, PageFilter, PageMap
 from checkers.state.sqlite_schema import Definition, Schema, quote
 
@@ -61,7 +61,7 @@ class Database:
         return tables | {self.prefix + SCHEMA: Table(("type", "name"), schema)}
 
     def table_name(self, name: str) -> str:
-        return self.prefix + (step_name(name) if name.startswith(("$", '"')) else name)
+        return self.prefix + (step_name(name) if is_reserved(name) else name)
 
     def fetch(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
         with self._reading():
@@ -143,7 +143,8 @@ class SqliteTable(Table):
         if definition.has_rowid:
             roots = before._definition.entry.root, definition.entry.root
             ranges = self._database.pages.stale_rowids(definition.entry.name, *roots) or [(1, 0)]
-            stale = f"(VALUES {', '.join(map(str, ranges))}) r CROSS JOIN {old} ON o.{first} BETWEEN r.column1 AND r.column2"
+            values = ", ".join(map(str, ranges))
+            stale = f"(VALUES {values}) r CROSS JOIN {old} ON o.{first} BETWEEN r.column1 AND r.column2"
         differ = " OR ".join(f"+n.{c} IS NOT +o.{c} COLLATE BINARY" for c in map(quote, definition.columns))
         rows = self._select(
             f"SELECT {self._list('o')}, n.{first} IS NOT NULL, {self._list('n')} "

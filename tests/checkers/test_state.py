@@ -1,4 +1,5 @@
 import copy
+import gc
 import json
 
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from checkers import BrokenTask, Invalid
+from checkers.state.json_tables import JsonTable
 from tests.support.states import Folder, database, grade, task, verdict
 
 BEFORE = {
@@ -237,6 +239,7 @@ def test_a_function_queries_both_states_and_claims_changes():
     assert verdict(checker, state(pay=[{"amount": 10}] * 2, ana={"name": "Anna"})) == "passed"
     assert verdict(checker, state(pay=[{"amount": 10}] * 2)) == "incomplete"
     assert verdict(checker, state(pay=[{}], ana={"name": "Anna"}, bo={"name": ""})) == "damaged"
+    assert verdict(checker, {"users": []}) == "both"
     assert "total: not 20 in all" in grade(checker, state(pay=[{"amount": 1}])).detail
 
 
@@ -338,7 +341,7 @@ def test_damage_shows_where_a_task_is_too_loose():
 
 
 LEAVES = st.none() | st.booleans() | st.integers(0, 3) | st.sampled_from(["", "a", "1"])
-NAMES = st.sampled_from(["a", "b", "a.b", "id", "$key", "$value", "$schema", ""])
+NAMES = st.sampled_from(["a", "b", "a.b", "id", "$key", "$value", "$schema", "a$schema", ""])
 VALUES = st.recursive(LEAVES, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(NAMES, inner, max_size=3))
 DOCUMENTS = st.dictionaries(NAMES, VALUES, max_size=4)
 
@@ -376,3 +379,15 @@ def test_any_single_unrequested_change_to_json_fails_and_saving_again_changes_no
     else:
         container.append(data.draw(VALUES))
     assert verdict(checker, answer) == verdict(checker, resaved(answer)) != "passed"
+
+
+def test_a_checker_shares_its_starting_state_and_does_not_keep_its_reference():
+    def documents():
+        return sum(isinstance(one, JsonTable) for one in gc.get_objects())
+
+    checkers = [task(BEFORE, state(pay=[{}]))]
+    gc.collect()
+    held = documents()
+    checkers += [task(BEFORE, state(pay=[{"amount": n}])) for n in range(3)]
+    gc.collect()
+    assert documents() == held

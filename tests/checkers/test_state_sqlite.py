@@ -74,6 +74,7 @@ def test_what_changes_no_value_passes(notes, script):
         ("ALTER TABLE empty ADD b", '~ $schema["table", "empty"] sql'),
         ("CREATE TABLE notes_text_stat (a)", "notes_text_stat"),
         ('CREATE TABLE "$schema" (a)', "$schema"),
+        ('CREATE TABLE "a.$schema" AS SELECT 1', "a.$schema"),
     ],
 )
 def test_any_other_change_is_damage_and_is_shown(notes, script, shown):
@@ -145,6 +146,15 @@ def test_the_filters_let_every_changed_row_through(kind, edits):
     changes = task(before, before, no_change=True).parse(after).changes
     assert {tuple(change.before.values()) for change in changes if change.before} == rows(before) - rows(after)
     assert {tuple(change.after.values()) for change in changes if change.after} == rows(after) - rows(before)
+
+
+def test_a_collation_that_only_the_app_has_is_no_obstacle():
+    def localized(script):
+        rename = "PRAGMA writable_schema = ON; UPDATE sqlite_master SET sql = replace(sql, 'RTRIM', 'LOCALIZED')"
+        return database(f"CREATE TABLE t (name TEXT COLLATE RTRIM UNIQUE); {script}; {rename}")
+
+    checker = task(localized(""), localized("INSERT INTO t VALUES ('a')"))
+    assert verdict(checker, localized("INSERT INTO t VALUES ('a'), ('b')")) == "damaged"
 
 
 def test_another_text_encoding_holds_the_same_values(notes):

@@ -1,0 +1,169 @@
+"""Which new records have a generated id, and which fields point at them.
+
+Both are learned from the reference, and any doubt leaves an id to be compared as it stands.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from checkers.state import names
+from checkers.state.diff import Change
+from checkers.state.records import KEY, Path, Tables, lookup
+from checkers.state.rules import Rules
+
+_COUNTER = re.compile(r"(\D*)(\d{1,30})", re.A)
+_RANDOM_HEX = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=.*[a-f])[0-9a-f]{24,}", re.I)
+_MIXED = re.compile(r"(?=.*\d.*[a-z]).{6,}", re.I)
+
+
+class GeneratedIds:
+    own: dict[str, tuple[str, ...]]
+    """By table, the fields that hold a new record's generated id."""
+    links: dict[Path, list[str]]
+    """By field, the tables whose generated ids it holds."""
+
+    def __init__(self, before: Tables, after: Tables, changes: Sequence[Change], rules: Rules) -> None:
+        self._before, self._after, self._rules = before, after, rules
+        added = defaultdict(list)
+        for change in changes:
+            if change.kind == "added" and change.id is not None:
+                added[change.table].append(change)
+        self.own = {table: fields for table, new in added.items() if (fields := self._id_fields(table, new))}
+        self._find_links(changes)
+
+    def _id_fields(self, table: str, new: Sequence[Change]) -> tuple[str, ...]:
+        """The key and, in a JSON object of records, any field that repeats it. Empty unless they are generated."""
+        key = (new[0].key_fields or ())[0]
+        fields = [key] + [
+            field
+            for field in (new[0].after if key == KEY else ())
+            if field != key
+            and (names.is_own_id(table, field) or self._rules.at((table, field)).generated)
+            and all(str(change.after.get(field)) == change.id for change in new)
+        ]
+        declared = {self._rules.at((table, field)).generated for field in fields} - {None}
+        if declared:
+            return tuple(fields) if all(declared) else ()
+        if key in self._after[table].references or self._rules.at((table, key)).refers_to:
+            return ()
+        ids = [str(change.id) for change in new]
+        if not ids[0].isdigit() and self._is_a_key_elsewhere(table, ids[0]):
+            return ()
+        if all(map(_RANDOM_HEX.fullmatch, ids)):
+            return tuple(fields) if key == KEY or names.is_own_id(table, key) else ()
+        old = list(self._before[table].column(key)) if table in self._before else []
+        if any(names.is_own_id(table, field) for field in fields):
+            return tuple(fields) if _look_generated(old, ids) else ()
+        foreign = any(names.names_table(key, other) for other in self._after)
+        counted = names.is_id(key) and not foreign and str(_highest(old) + 1) in ids
+        return tuple(fields) if counted or self._after[table].autoincrements else ()
+
+    def _is_a_key_elsewhere(self, table: str, id_: str) -> bool:
+        others = (other for name, other in self._before.items() if name != table)
+        return any(other.key and len(other.key) == 1 and other.holds(other.key[0], id_) for other in others)
+
+    def _find_links(self, changes: Sequence[Change]) -> None:
+        owners = defaultdict(set)
+        for change in changes:
+            if change.kind == "added" and change.table in self.own:
+                owners[str(change.id)].add(change.table)
+        sightings: dict[tuple[Path, bool, bool], set[str]] = defaultdict(set)
+        doubted: set[str] = set()
+        for change in changes:
+            own = self.own.get(change.table, ()) if change.kind == "added" else ()
+            for path, value, listed in new_values(change):
+                if self._rules.at(path).ignore or (len(path) == 2 and path[1] in own):
+                    continue
+                doubted.update(*(owners.get(step, ()) for step in path[1:]))  # an id that names a field
+                if type(value) in (int, str) and (tables := owners.get(str(value))):
+                    # A record seldom points at itself, and its first small numbers often equal its id.
+                    by_chance = own and value == change.id and not self._looks_like_a_link(path, value)
+                    sightings[path, listed, not str(value).isdigit()] |= (
+                        tables - {change.table} if by_chance else tables
+                    )
+        links: dict[Path, set[str]] = defaultdict(set)
+        for (path, listed, distinctive), tables in sightings.items():
+            if (target := self._declared_target(path)) is not None:
+                links[path] |= tables & {target}
+            elif distinctive:
+                links[path] |= tables
+            elif (target := self._named_target(path, listed)) is not None:
+                links[path] |= tables & {target}
+            else:
+                doubted.update(table for table in tables if self._may_point_at(path, table))
+        self.own = {
+            table: fields
+            for table, fields in self.own.items()
+            if table not in doubted or any(self._rules.at((table, field)).generated for field in fields)
+        }
+        self.links = {path: kept for path, tables in links.items() if (kept := sorted(tables & self.own.keys()))}
+
+    def _looks_like_a_link(self, path: Path, value: int | str) -> bool:
+        return not str(value).isdigit() or names.is_id(path[-1]) or bool(self._declared_target(path))
+
+    def _declared_target(self, path: Path) -> str | None:
+        """The table that the task or a foreign key says a field points at, or "" if the task says none."""
+        if (declared := self._rules.at(path).refers_to) is not None:
+            return declared or ""
+        return self._after[path[0]].references.get(path[1]) if len(path) == 2 else None
+
+    def _named_target(self, path: Path, listed: bool) -> str | None:
+        """The table that a field is named after. One in the same file goes before one in another."""
+        if not (listed or names.is_id(path[-1])):
+            return None
+        named = [table for table in self._after if names.names_table(path[-1], table)]
+        near = [table for table in named if table.rpartition(".")[0] == path[0].rpartition(".")[0]]
+        return max(near, key=len) if near else named[0] if len(named) == 1 else None
+
+    def _may_point_at(self, path: Path, table: str) -> bool:
+        """Whether a number that equals a new id could be that id, and not just equal it by chance."""
+        if names.may_point_anywhere(path[-1]):
+            return True
+        if names.is_quantity(path[-1]) or (self._after[path[0]].references and not names.is_id(path[-1])):
+            return False
+        known = {str(id_) for state in (self._before, self._after) for id_ in self._ids_in(state, table)}
+        values = [
+            value
+            for record in self._after[path[0]].records()
+            for at, value, _ in _leaves(path[:2], record.get(path[1]))
+            if at == path and value
+        ]
+        return 2 * sum(str(value) in known for value in values) >= len(values)
+
+    def _ids_in(self, state: Tables, table: str) -> Iterator[Any]:
+        return state[table].column(self.own[table][0]) if table in state else iter(())
+
+
+def _look_generated(old: list[Any], new: list[str]) -> bool:
+    """Whether new ids carry on a counter, or the table's ids are random codes."""
+    counters = [_COUNTER.fullmatch(id_) for id_ in (*new, *map(str, islice(reversed(old), 1000)))]
+    if all(counters) and len({counter[1] for counter in counters if counter}) == 1:
+        numbers = [int(counter[2]) for counter in counters if counter]
+        return min(numbers[: len(new)]) > max([_highest(old), *numbers[len(new) :]])
+    codes = [*new, *map(str, old[:1000])]
+    return len(set(map(len, codes))) == 1 and 2 * sum(bool(_MIXED.fullmatch(code)) for code in codes) > len(codes)
+
+
+def _highest(ids: list[Any]) -> int:
+    return max((id_ for id_ in ids if type(id_) is int), default=0)
+
+
+def new_values(change: Change) -> Iterator[tuple[Path, Any, bool]]:
+    """The plain values that a change writes, as `_leaves` gives them."""
+    for path in change.paths:
+        yield from _leaves((change.table, *path), lookup(change.after, path))
+
+
+def _leaves(path: Path, value: Any, listed: bool = False) -> Iterator[tuple[Path, Any, bool]]:
+    """Each plain value with its path, and whether it is an item of a list."""
+    if isinstance(value, dict):
+        for name, member in value.items():
+            yield from _leaves((*path, name), member)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _leaves(path, item, True)
+    else:
+        yield path, value, listed

@@ -1,0 +1,1 @@
+UPDATE items SET done = 1 WHERE id = 3;
