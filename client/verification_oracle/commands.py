@@ -4,11 +4,11 @@ import argparse
 import json
 import sys
 from dataclasses import asdict
-from pathlib import Path
 
 from verification_oracle.agent import Agent
-from verification_oracle.errors import BadRequest, OracleError
+from verification_oracle.errors import OracleError
 from verification_oracle.replies import Briefing, Outcome, Reply
+from verification_oracle.working_folder import within_working_folder
 
 
 def main(argv: list[str], program: str) -> int:
@@ -21,21 +21,11 @@ def main(argv: list[str], program: str) -> int:
             serve_stdio(agent)
             return 0
         result = _ask(agent, arguments)
-    except (OracleError, OSError) as error:
+    except (OracleError, OSError, ImportError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
     print(json.dumps(asdict(result)) if arguments.json else result)
     return int(isinstance(result, Reply) and result.outcome != Outcome.SCORED)
-
-
-def within_working_folder(name: str) -> Path:
-    """The path that an agent named, unless it leads out of the working folder, by a link or otherwise."""
-    path = Path(name).resolve()
-    if not path.is_relative_to(Path.cwd().resolve()):
-        raise BadRequest(f"{name} is outside the working folder. Put the answer under it.")
-    if not (path.is_file() or path.is_dir()):
-        raise BadRequest(f"There is no file or folder {name}.")
-    return path
 
 
 def _ask(agent: Agent, arguments: argparse.Namespace) -> Reply | Briefing:

@@ -9,12 +9,15 @@ import uvicorn
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
-from oracle import api
+from oracle import api, dashboard
 from oracle.api.methods import VIEWER
-from oracle.errors import CannotStart, Fault, Unauthenticated, Unavailable
+from oracle.doors import json_api
+from oracle.doors.exchange import fault_response, token_of
+from oracle.doors.mcp import McpDoor
+from oracle.errors import CannotStart, Fault
 from oracle.service import Service
 from oracle.settings import Settings, host_and_port
 
@@ -24,17 +27,18 @@ def application(service: Service) -> Starlette:
         return PlainTextResponse("ok\n") if service.healthy else PlainTextResponse("unavailable\n", 503)
 
     async def metrics(request: Request) -> Response:
-        await api.authorize(service, api.bearer(request.headers.get("authorization")), VIEWER)
+        await api.authorize(service, token_of(request), VIEWER)
         await service.refresh_gauges()
         return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
-    routes = [Route("/health", health), Route("/metrics", metrics)]
+    routes = [
+        *json_api.routes(service),
+        Route("/mcp", McpDoor(service)),
+        Route("/health", health),
+        Route("/metrics", metrics),
+        *dashboard.routes(service),
+    ]
     return Starlette(routes=routes, exception_handlers={Fault: lambda _, fault: fault_response(fault)})
-
-
-def fault_response(fault: Fault) -> Response:
-    headers = {Unauthenticated: {"WWW-Authenticate": "Bearer"}, Unavailable: {"Retry-After": "1"}}.get(type(fault))
-    return JSONResponse({"code": fault.grpc_status, "message": str(fault)}, fault.http_status, headers)
 
 
 class _Uvicorn(uvicorn.Server):

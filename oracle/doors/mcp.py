@@ -1,0 +1,72 @@
+"""MCP over HTTP. It keeps no session, so any replica can answer any request."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from starlette.requests import Request
+from starlette.types import Message, Receive, Scope, Send
+
+from oracle import api
+from oracle.api.methods import RUN
+from oracle.doors import exchange
+from oracle.errors import Fault
+from oracle.service import Service
+from verification_oracle import Briefing, OracleError, Reply
+from verification_oracle.answers import TooLarge, encode
+from verification_oracle.records import read
+from verification_oracle.tools import Use
+
+MAX_MCP_BYTES = 16 << 20
+
+
+class McpDoor:
+    """An ASGI application. The SDK is slow to import, so the first request with a run's token loads it, in a thread."""
+
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._handle: Callable[[Scope, Receive, Send], Awaitable[None]] | None = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        async with exchange.admitted(self._service, request, RUN) as call:
+            body = await exchange.read_json_body(call, request, MAX_MCP_BYTES)
+            unread = [{"type": "http.request", "body": body}]
+
+            async def receive_again() -> Message:
+                return unread.pop() if unread else await receive()
+
+            self._handle = self._handle or await asyncio.to_thread(self._load)
+            await self._handle(scope, receive_again, send)
+
+    def _load(self) -> Callable[[Scope, Receive, Send], Awaitable[None]]:
+        from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+
+        from verification_oracle.mcp import make_server
+
+        server = make_server(self._perform, paths=False)
+
+        async def handle(scope: Scope, receive: Receive, send: Send) -> None:
+            # Host and Origin go unchecked: that guards servers without a token against DNS rebinding.
+            manager = StreamableHTTPSessionManager(
+                server, json_response=True, stateless=True, max_request_body_size=MAX_MCP_BYTES
+            )
+            async with manager.run():
+                await manager.handle_request(scope, receive, send)
+
+        return handle
+
+    async def _perform(self, context: Any, use: Use) -> Reply | Briefing:
+        method = api.METHODS[use.tool.method.capitalize()]
+        fields = {}
+        if use.tool.takes_answer:
+            data = encode(use.answer)
+            fields["answer"] = {"streamed_size" if isinstance(data, TooLarge) else "data": data}
+        try:
+            response = await method.invoke(
+                self._service, exchange.token_of(context.request), method.request_type(**fields)
+            )
+        except Fault as fault:
+            raise OracleError(str(fault)) from None
+        reply: Reply | Briefing = read(response)
+        return reply
