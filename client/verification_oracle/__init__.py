@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from verification_oracle.operator import Operator
     from verification_oracle.replies import Briefing, Outcome, Reply
     from verification_oracle.results import Final, Finding, Run, Score, Trial
+    from verification_oracle.trials import OpenTrial
 
 __all__ = [
     "Agent",
@@ -27,6 +28,7 @@ __all__ = [
     "Finding",
     "Harness",
     "NotFound",
+    "OpenTrial",
     "Operator",
     "OracleError",
     "Outcome",
@@ -41,7 +43,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     if name in __all__:
-        for module in ("errors", "answers", "replies", "agent", "results", "harness", "operator"):
+        for module in ("errors", "answers", "replies", "agent", "results", "trials", "harness", "operator"):
             if value := vars(import_module(f"{__name__}.{module}")).get(name):
                 return value
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

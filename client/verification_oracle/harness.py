@@ -2,8 +2,11 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Literal
+from contextlib import AbstractAsyncContextManager, AbstractContextManager
+from functools import partial
+from typing import Any, Literal, TypedDict, Unpack
 
+from verification_oracle.agent import Agent, AsyncAgent
 from verification_oracle.answers import Answer, encode
 from verification_oracle.calls import Call, Upload, nothing
 from verification_oracle.client import AsyncClient, Client, awaitable, blocking, new_request_id
@@ -11,9 +14,16 @@ from verification_oracle.limits import MAX_ANSWER_BYTES, MAX_BATCH_ITEMS
 from verification_oracle.records import fit_json, read
 from verification_oracle.replies import Reply
 from verification_oracle.results import Final, History, Run, Score, Trial
+from verification_oracle.trials import OpenTrial, async_trial, trial
 from verification_oracle.v1 import harness_pb2
 
 _METHODS = harness_pb2.DESCRIPTOR.services_by_name["HarnessService"].methods_by_name
+
+
+class _Terms(TypedDict, total=False):
+    lineage: str | None
+    deadline_s: float | None
+    checks: int | None
 
 
 def open_run(
@@ -24,8 +34,12 @@ def open_run(
     lineage: str | None = None,
     deadline_s: float | None = None,
     checks: int | None = None,
+    request_id: str | None = None,
 ) -> Call[Run]:
-    """Start a run, and get the agent's token. Runs with one `lineage` share a budget; `checks=0` means no oracle."""
+    """Start a run, and get the agent's token. Runs with one `lineage` share a budget; `checks=0` means no oracle.
+
+    Sending a `request_id` again gives the same run.
+    """
     fields = {
         "task": task,
         "configuration": fit_json(dict(configuration or {})),
@@ -33,7 +47,7 @@ def open_run(
         "lineage": lineage,
         "deadline_s": deadline_s,
         "checks": checks,
-        "request_id": new_request_id(),
+        "request_id": request_id or new_request_id(),
     }
     return Call(_METHODS["OpenRun"], fields)
 
@@ -119,6 +133,16 @@ class Harness(Client):
     get_run = blocking(get_run)
     list_runs = blocking(list_runs)
 
+    def trial(
+        self,
+        task: str,
+        configuration: Mapping[str, Any] | None = None,
+        repeat: int | None = None,
+        **terms: Unpack[_Terms],
+    ) -> AbstractContextManager[OpenTrial[Agent]]:
+        """A run for a `with` block. It is finalized however the block ends, with the `answer` set by then."""
+        return trial(self, partial(self.open_run, task, configuration, repeat, **terms))
+
     def score(self, items: Iterable[tuple[str, Answer]]) -> list[Score]:
         """Score (task, answer) pairs against the whole reference, outside any run. There is a result for each."""
         return [score for call in _batches(items) for score in self._send(call)]
@@ -147,6 +171,16 @@ class AsyncHarness(AsyncClient):
     report_activity = awaitable(report_activity)
     get_run = awaitable(get_run)
     list_runs = awaitable(list_runs)
+
+    def trial(
+        self,
+        task: str,
+        configuration: Mapping[str, Any] | None = None,
+        repeat: int | None = None,
+        **terms: Unpack[_Terms],
+    ) -> AbstractAsyncContextManager[OpenTrial[AsyncAgent]]:
+        """A run for an `async with` block. It is finalized however the block ends, with the `answer` set by then."""
+        return async_trial(self, partial(self.open_run, task, configuration, repeat, **terms))
 
     async def score(self, items: Iterable[tuple[str, Answer]]) -> list[Score]:
         """Score (task, answer) pairs against the whole reference, outside any run. There is a result for each."""
