@@ -16,7 +16,7 @@ app = Typer()
 _UNIT_S = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 
 
-def _seconds(age: str) -> float:
+def parse_age(age: str) -> float:
     # Lower case only: 6M could mean months.
     if not (match := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw])", age.strip())):
         raise BadParameter(f"{age!r} is not an age. Write a number and s, m (minutes), h, d or w, such as 30d.")
@@ -46,7 +46,7 @@ def restore(
 
 @app.command()
 def prune(
-    older_than: Annotated[float, Option(parser=_seconds, metavar="AGE", help="Such as 30d or 12h.")],
+    older_than: Annotated[float, Option(parser=parse_age, metavar="AGE", help="Such as 30d or 12h.")],
     json: Json = False,
     address: Address = None,
 ) -> None:

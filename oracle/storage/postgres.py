@@ -93,6 +93,6 @@ def _handle_error(context: sa.engine.ExceptionContext) -> Exception | None:
             other.exec_driver_sql(_END_STALLED_WRITERS)
     if isinstance(error, psycopg.errors.ReadOnlySqlTransaction):
         context.is_disconnect = True  # After a failover, new connections may reach the new primary.
-    if context.is_disconnect and not isinstance(error, psycopg.OperationalError):
-        return sa.exc.OperationalError(None, None, error, connection_invalidated=True)
+    if isinstance(error, psycopg.InternalError):  # An outage too: a standby, an ended session, a disk's quota.
+        return sa.exc.OperationalError(None, None, error, connection_invalidated=context.is_disconnect)
     return None
