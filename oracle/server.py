@@ -21,7 +21,7 @@ from oracle.doors.http import HttpDoor
 from oracle.errors import CannotStart
 from oracle.service import Service
 from oracle.settings import Settings
-from oracle.storage.engine import connect
+from oracle.storage.engine import SQLITE_FILE, connect
 from oracle.tokens import new_token, token_id
 
 
@@ -41,7 +41,7 @@ async def serve(settings: Settings, clock: Callable[[], float] = time.time) -> A
         settings.data.chmod(0o700)
     except OSError as error:
         raise CannotStart(f"The data folder {settings.data} can't be used: {error.strerror}.") from None
-    engine = connect(settings.database_url or settings.data / "oracle.sqlite")
+    engine = connect(settings.database_url or settings.data / SQLITE_FILE)
     async with AsyncExitStack() as stack:
         service = Service(engine, clock, settings.workers)
         stack.push_async_callback(service.close, settings.grace_s)

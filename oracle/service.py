@@ -49,8 +49,9 @@ class Service:
         self.batches = Batches(database, blobs, catalog, graders, log, metrics, clock)
         self.histories = Histories(database, graders, self.findings, clock)
         self.calls = Gate(4096, 256, "calls", metrics.shed)
+        self.lookups = Gate(2048, 2048, "token look-ups", metrics.shed)
         self.uploads = Gate(8 * MAX_ANSWER_BYTES, MAX_ANSWER_BYTES, "uploads", metrics.shed)
-        self._reachable = True
+        self.reachable = True
         self._stopping = False
         self._chores: list[asyncio.Task[None]] = []
 
@@ -64,7 +65,7 @@ class Service:
 
     @property
     def healthy(self) -> bool:
-        return self._reachable and self.database.writable and not self._stopping
+        return self.reachable and self.database.writable and not (self.database.stuck or self._stopping)
 
     async def probe(self) -> bool:
         """Asks the database. After a failed write, only a write that succeeds makes the service healthy again."""
@@ -74,9 +75,9 @@ class Service:
                 if not self.database.writable:
                     await self.database.write(self.log.append, [Entry(microseconds(self.clock()), "recovery")])
         except (Unavailable, TimeoutError):
-            self._reachable = False
+            self.reachable = False
         else:
-            self._reachable = True
+            self.reachable = True
         return self.healthy
 
     def stop_taking_calls(self) -> None:

@@ -1,7 +1,19 @@
 """The methods of the protos. A door calls `METHODS[name].invoke`; tokens, roles and faults are handled here."""
 
-from oracle.api import agent, harness, operator
+from oracle.api import agent, harness, operator, reports, upkeep
 from oracle.api.call import Call, Caller, authorize, bearer
 from oracle.api.methods import METHODS, Method
 
-__all__ = ["METHODS", "Call", "Caller", "Method", "agent", "authorize", "bearer", "harness", "operator"]
+__all__ = [
+    "METHODS",
+    "Call",
+    "Caller",
+    "Method",
+    "agent",
+    "authorize",
+    "bearer",
+    "harness",
+    "operator",
+    "reports",
+    "upkeep",
+]

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Collection, Sequence
 from dataclasses import dataclass
 
 from oracle.errors import BadRequest, Forbidden, Unauthenticated, Unavailable
+from oracle.limits import SMALL_ANSWER_BYTES
 from oracle.runs.books import Terms
 from oracle.service import Service
 from oracle.tokens import RUN_PREFIX, token_id
@@ -35,8 +36,17 @@ async def authorize(service: Service, token: str, roles: Collection[str]) -> Cal
     if not token:
         raise Unauthenticated("No token was given. Set ORACLE_TOKEN, or send `Authorization: Bearer TOKEN`.")
     id = token_id(token)
-    run = await service.runs.find(id) if token.startswith(RUN_PREFIX) else None
-    role = "run" if run else await service.tokens.role(id)
+    if not service.reachable:
+        raise Unavailable("The service can't reach its database, so it gives no result. Try again.")
+    if run := service.runs.known(id):
+        role: str | None = "run"
+    else:
+        service.lookups.enter(None, 1)
+        try:
+            run = await service.runs.find(id) if token.startswith(RUN_PREFIX) else None
+            role = "run" if run else await service.tokens.role(id)
+        finally:
+            service.lookups.leave(None, 1)
     if role is None:
         raise Unauthenticated("The token is unknown, or was revoked.")
     if role not in roles:
@@ -62,13 +72,22 @@ class Call:
         """Whose share of the gates this call counts against. A harness speaks for many runs, and has none."""
         return self.caller.id if self.caller.run else None
 
+    def hold(self, size: int) -> None:
+        """Makes this call count as holding `size` bytes, until it ends."""
+        if size > SMALL_ANSWER_BYTES and (more := size - self.held_bytes) > 0:
+            self.service.uploads.enter(self.share, more)
+            self.held_bytes += more
+
     async def answer(self, content: Content) -> bytes | TooLarge:
         form = content.WhichOneof("form")
         if form is None:
             raise BadRequest("answer is missing. Give its `text` or its `data`.")
         if form != "streamed_size":
             data = content.data or content.text.encode()
-            return TooLarge(len(data)) if len(data) > MAX_ANSWER_BYTES else data
+            if len(data) > MAX_ANSWER_BYTES:
+                return TooLarge(len(data))
+            self.hold(len(data))
+            return data
         if content.streamed_size > MAX_ANSWER_BYTES:
             return TooLarge(content.streamed_size)
         return (await self.read([content], MAX_ANSWER_BYTES))[0]
@@ -81,10 +100,9 @@ class Call:
             raise BadRequest(
                 f"The request holds {total:,} bytes, and the limit is {limit >> 20:,} MiB. Send less at once."
             )
+        self.hold(total)
         if not (streamed := sum(sizes)):
             return inline
-        self.service.uploads.enter(self.share, streamed)
-        self.held_bytes += streamed
         received, start = await self._receive(streamed), 0
         for index, size in enumerate(sizes):
             if size:

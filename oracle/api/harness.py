@@ -7,6 +7,7 @@ from oracle.api.methods import HARNESS, READER, handles, optional
 from oracle.errors import BadRequest
 from oracle.limits import check_number, page_size
 from oracle.runs.finals import Measures
+from oracle.runs.history import hide_details
 from oracle.runs.registry import Opening
 from verification_oracle import Final, Reply, Run
 from verification_oracle.answers import TooLarge
@@ -67,7 +68,10 @@ async def report_activity(call: Call, request: pb.ReportActivityRequest) -> None
 @handles(SERVICE, "GetRun", READER)
 async def get_run(call: Call, request: pb.GetRunRequest) -> History:
     run = await call.service.runs.get(request.run_id)
-    return await call.service.histories.of(run, request.after, page_size(request.limit, 200, 1000))
+    history = await call.service.histories.of(run, request.after, page_size(request.limit, 200, 1000))
+    if call.caller.role == "viewer":
+        hide_details([history.run], history.events)
+    return history
 
 
 @handles(SERVICE, "ListRuns", READER)
@@ -75,4 +79,7 @@ async def list_runs(call: Call, request: pb.ListRunsRequest) -> dict[str, Any]:
     check_number("offset", request.offset, 0)
     task, state, flagged, search = (optional(request, field) for field in ("task", "state", "flagged", "search"))
     limit = page_size(request.limit, 100)
-    return {"runs": await call.service.histories.list(task, state, flagged, search, request.offset, limit)}
+    trials = await call.service.histories.list(task, state, flagged, search, request.offset, limit)
+    if call.caller.role == "viewer":
+        hide_details(trials)
+    return {"runs": trials}

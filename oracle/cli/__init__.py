@@ -2,7 +2,7 @@
 
 import typer
 
-from oracle.cli import findings, grade, log, runs, serve, tasks, tokens
+from oracle.cli import demo, findings, grade, log, report, runs, serve, tasks, tokens, upkeep
 from oracle.cli.shared import fail
 from oracle.errors import CannotStart
 from verification_oracle import OracleError
@@ -13,8 +13,11 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.add_typer(demo.app)
 app.command()(serve.serve)
 app.command()(grade.grade)
+app.add_typer(report.app)
+app.add_typer(upkeep.app)
 app.add_typer(tasks.app, name="task")
 app.add_typer(runs.app, name="run")
 app.add_typer(findings.app, name="finding")

@@ -1,10 +1,9 @@
 """`oracle run ...`."""
 
-import json as jsonlib
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
@@ -20,6 +19,7 @@ from oracle.cli.shared import (
     print_fields,
     print_json,
     print_table,
+    read_pairs,
     when,
 )
 from verification_oracle import Final, Outcome
@@ -112,35 +112,12 @@ def close(run_id: str, address: Address = None) -> None:
     console.print("Closed.")
 
 
-def read_pairs(pairs: list[str]) -> dict[str, Any]:
-    """KEY=VALUE arguments. A value that is JSON is read as such, so that seed=3 is a number."""
-    settings: dict[str, Any] = {}
-    for pair in pairs:
-        key, equals, value = pair.partition("=")
-        if isinstance(whole := _json_or_text(pair), dict):
-            settings |= whole
-        elif key and equals:
-            settings[key] = _json_or_text(value)
-        else:
-            fail(f"{pair!r} is neither KEY=VALUE nor a JSON object.")
-    return settings
-
-
 def print_final(final: Final) -> None:
     print_fields({name: value for name, value in vars(final).items() if name not in ("findings", "requirements")})
     if final.requirements:
         print_table(("requirement", "passed", "detail"), ((r.name, r.passed, r.detail) for r in final.requirements))
     if final.findings:
         print_findings(final.findings)
-
-
-def _json_or_text(text: str) -> Any:
-    """A number that JSON would spell otherwise, such as the version 3.10, stays text."""
-    try:
-        value = jsonlib.loads(text)
-    except ValueError:
-        return text
-    return text if isinstance(value, float) and "e" not in text.lower() and repr(value) != text else value
 
 
 def _print_history(history: History) -> None:

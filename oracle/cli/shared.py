@@ -101,3 +101,26 @@ def save(pieces: Iterable[bytes], path: Path | None) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+
+
+def read_pairs(pairs: list[str]) -> dict[str, Any]:
+    """KEY=VALUE arguments. A value that is JSON is read as such, so that seed=3 is a number."""
+    settings: dict[str, Any] = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if isinstance(whole := _json_or_text(pair), dict):
+            settings |= whole
+        elif key and equals:
+            settings[key] = _json_or_text(value)
+        else:
+            fail(f"{pair!r} is neither KEY=VALUE nor a JSON object.")
+    return settings
+
+
+def _json_or_text(text: str) -> Any:
+    """A number that JSON would spell otherwise, such as the version 3.10, stays text."""
+    try:
+        value = json.loads(text)
+    except ValueError:
+        return text
+    return text if isinstance(value, float) and "e" not in text.lower() and repr(value) != text else value

@@ -8,9 +8,22 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
+from rich.progress import track
 from typer import Argument, Option, Typer
 
-from oracle.cli.shared import Address, Json, complain, connect, console, plain, print_json, print_table
+from oracle.cli.shared import (
+    Address,
+    Json,
+    complain,
+    connect,
+    console,
+    errors,
+    fail,
+    plain,
+    print_json,
+    print_table,
+    read_pairs,
+)
 from oracle.spreadsheets import spreadsheet_text
 from verification_oracle import BrokenTask
 from verification_oracle.folders import TaskFolder, read_folder
@@ -56,6 +69,50 @@ def validate(folders: Folders, json: Json = False) -> None:
         elif not json:
             _print_validation(report)
     raise SystemExit(not all(report["ok"] for report in reports))
+
+
+@app.command("import")
+def import_(
+    file: Annotated[Path, Argument(help="JSON Lines, CSV or Parquet, with a task a row.")],
+    checker: Annotated[str | None, Option(help="text, number, choice or math, unless a column says.")] = None,
+    answer_column: str = "answer",
+    id_column: Annotated[str | None, Option(help="`id` by default; without one, rows count from 0.")] = None,
+    options_column: Annotated[str, Option(help="For choice: a JSON list.")] = "options",
+    index_from: Annotated[int | None, Option(min=0, max=1, help="For choice: answers are positions.")] = None,
+    prefix: Annotated[str | None, Option(help="Goes before each id; the file's name if ids are numbers.")] = None,
+    extract: Annotated[str | None, Option(help="A regular expression whose group is a reply's answer.")] = None,
+    keys: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="A key of task.toml, as feedback.checks=5.")
+    ] = None,
+    json: Json = False,
+    address: Address = None,
+) -> None:
+    """Make a short-answer task of each row of a file."""
+    from checkers import Invalid
+    from oracle.tasks.importing import Layout, make_tasks
+
+    shared = {key: value for key, value in (("checker", checker), ("extract", extract)) if value} | read_pairs(
+        keys or []
+    )
+    try:
+        layout = Layout(id_column, answer_column, options_column, prefix, index_from, shared)
+        folders = make_tasks(file.read_bytes(), file.stem, layout)
+    except Invalid as fault:
+        fail(f"{file}: {fault} Nothing was imported.")
+    adding = connect(address).add_tasks(folders)
+    results = list(
+        track(adding, "Importing", len(folders), console=errors, transient=True, disable=not errors.is_terminal)
+    )
+    added = [result.task for result in results if result.task]
+    faults = [f"{file}: row {row}: {result.fault}" for row, result in enumerate(results, 1) if result.fault]
+    for line in faults[:20]:
+        complain(line)
+    if json:
+        print_json(added)
+    else:
+        span = f", {added[0].id} to {added[-1].id}" if added else ""
+        console.print(plain(f"Imported {len(added):,} of {len(folders):,} tasks{span}."))
+    raise SystemExit(bool(faults))
 
 
 @app.command("list")

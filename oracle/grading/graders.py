@@ -30,10 +30,8 @@ class Graders:
 
     def grade_now(self, version: Version, job: Job, answer: bytes) -> Graded | None:
         """The grade, if it can be had at once on the event loop."""
-        loaded = self._light.get(version.id)
-        if loaded is None or len(answer) > SMALL_ANSWER_BYTES or loaded[0].whole.is_heavy(answer):
-            return None
-        return job(loaded[0], answer)
+        task = self._task_for(version, answer)
+        return job(task, answer) if task else None
 
     async def grade(self, version: Version, job: Job, answer: bytes) -> Graded:
         await self.load_light([version])
@@ -64,10 +62,25 @@ class Graders:
                 raise WorkerFailed(str(fault)) from None
             return await worker.call(SETUP_SECONDS, remote.with_task, version.id, job, *arguments)
 
+    async def study(self, version: Version, job: Callable[[Task, list[bytes]], Result], answers: list[bytes]) -> Result:
+        """`run` on some answers, without waiting for a worker to start if all are light."""
+        await self.load_light([version])
+        tasks = [self._task_for(version, answer) for answer in answers]
+        if tasks and tasks[0] and all(tasks):
+            return await asyncio.to_thread(job, tasks[0], answers)
+        return await self.run(version, job, answers)
+
     async def load_light(self, versions: list[Version]) -> None:
         """Loads those that may run on the event loop. One that fails to load is left to a worker, to report."""
         if ids := list({version.id for version in versions if version.profile.light and version.id not in self._light}):
             self._light.update(await asyncio.to_thread(_load_all, ids, await self._sources(ids)))
+
+    def _task_for(self, version: Version, answer: bytes) -> Task | None:
+        """The loaded task, if this answer may be graded within the server's process."""
+        loaded = self._light.get(version.id)
+        if loaded is None or len(answer) > SMALL_ANSWER_BYTES or loaded[0].whole.is_heavy(answer):
+            return None
+        return loaded[0]
 
     async def _load(self, worker: Worker, version: Version) -> None:
         if not await worker.call(SETUP_SECONDS, remote.is_loaded, version.id):

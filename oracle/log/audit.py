@@ -47,6 +47,13 @@ async def verify_database(database: Database, earlier: Sequence[Chain]) -> Verif
     verifier = Verifier(head, earlier, answers=True)
     async for page in read_pages(database, head, answers=True):
         await asyncio.to_thread(verifier.add, page)
+    lengths = {chain.id: chain.length for chain in head}
+    for chain in await read_head(database):  # A pruning that began meanwhile lies past the head.
+        since = entries.c.position > lengths.get(chain.id, 0)
+        for (detail,) in await database.rows(
+            sa.select(entries.c.detail).filter_by(chain=chain.id, kind="prune").where(since)
+        ):
+            verifier.allow_pruning(detail)
     for query, fault in _CROSS_CHECKS:
         for row in await database.rows(query.limit(MAX_FAULTS)):
             verifier.fault(fault.format(*row))

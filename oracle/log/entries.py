@@ -62,7 +62,8 @@ class Entry:
 HASHED = tuple(field.name for field in fields(Entry) if field.name not in ("hash", "answer"))
 _hashed_values = itemgetter(*HASHED)
 
-_READ_CHAIN = sa.select(chains.c.length, chains.c.hash).where(chains.c.id == sa.bindparam("chain"))
+# The lock waits out a commit of this server's own that is still landing after its connection was lost.
+_READ_CHAIN = sa.select(chains.c.length, chains.c.hash).where(chains.c.id == sa.bindparam("chain")).with_for_update()
 _MOVE_CHAIN = chains.update().where(chains.c.id == sa.bindparam("chain"))
 _INSERT = entries.insert()
 

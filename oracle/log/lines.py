@@ -39,9 +39,11 @@ def parse_head(line: bytes) -> tuple[list[Chain], bool]:
 def parse_entry(line: bytes) -> Record:
     """Raises ValueError."""
     record = orjson.loads(line)
-    if not isinstance(record, dict) or record.keys() - {"answer", "answer_base64"} != {*HASHED, "hash"}:
+    if not isinstance(record, dict) or record.keys() ^ {*HASHED, "hash"} not in (set(), {"answer"}, {"answer_base64"}):
         raise ValueError("its fields are not those of an entry")
-    if "answer_base64" in record and "answer" not in record:
+    if not (isinstance(record["chain"], str) and isinstance(record["position"], int)):
+        raise ValueError("its chain or position is malformed")
+    if "answer_base64" in record:
         record["answer"] = base64.b64decode(str(record.pop("answer_base64")), validate=True)
     elif record.get("answer") is not None:
         record["answer"] = str(record["answer"]).encode()

@@ -33,11 +33,15 @@ async def read_pages(database: Database, head: list[Chain], *, answers: bool) ->
 
 def _read_page(connection: sa.Connection, after: tuple[str, int], answers: bool) -> list[Record]:
     key = entries.c.chain, entries.c.position
-    columns = [entries.c[name] for name in (*HASHED, "hash", *(["answer"] if answers else []))]
-    query = sa.select(*columns).where(sa.tuple_(*key) > sa.tuple_(*map(sa.literal, after))).order_by(*key)
+    names = [*HASHED, "hash", *(["answer"] if answers else [])]
+    query = (
+        sa.select(*(entries.c[name] for name in names))
+        .where(sa.tuple_(*key) > sa.tuple_(*map(sa.literal, after)))
+        .order_by(*key)
+    )
     page, size = [], 0
     for row in connection.execute(query.limit(_PAGE_ENTRIES)).all():
-        page.append(record := row._asdict())
+        page.append(record := dict(zip(names, row, strict=True)))
         if answers and record["kept"] and (record["answer_size"] or 0) > SMALL_ANSWER_BYTES:
             record["answer"] = read_blob(connection, record["answer_digest"])
             if (size := size + record["answer_size"]) > _PAGE_BYTES:

@@ -37,11 +37,14 @@ class Verifier:
             elif position > self._own.get(chain, 0):
                 self.fault(f"{_name(record)} lies past the head: it was added later.")
             elif record["kind"] == "prune":
-                self._pruned_before_us = max(self._pruned_before_us, orjson.loads(record["detail"])["before_us"])
+                self.allow_pruning(record["detail"])
             else:
                 self._check_answer(record)
             self._ends[chain] = position, record["hash"]
             self._unreached.discard((chain, position, record["hash"]))
+
+    def allow_pruning(self, detail: str) -> None:
+        self._pruned_before_us = max(self._pruned_before_us, orjson.loads(detail)["before_us"])
 
     def fault(self, text: str) -> None:
         if len(self._result.faults) < MAX_FAULTS:

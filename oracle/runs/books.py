@@ -64,9 +64,11 @@ _ACCOUNT = [accounts.c[field.name] for field in fields(Account)]
 _STANDING = runs.c.checks_used, runs.c.closed, runs.c.revoked, runs.c.final_step
 READ_STANDING = sa.select(runs.c.id.label("run"), *_STANDING, *_ACCOUNT).join_from(runs, accounts)
 
-# Locks are taken in one order, so that replicas can't deadlock.
+# Accounts are locked in one order, each before its runs, so that replicas can't deadlock.
 _LOCK_RUNS = (
-    READ_STANDING.where(runs.c.id.in_(sa.bindparam("ids"))).order_by(accounts.c.id).with_for_update(key_share=True)
+    READ_STANDING.where(runs.c.id.in_(sa.bindparam("ids")))
+    .order_by(accounts.c.id)
+    .with_for_update(key_share=True, of=[accounts, runs])
 )
 _LOCK_ACCOUNTS = (
     sa.select(*_ACCOUNT)

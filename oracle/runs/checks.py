@@ -1,6 +1,7 @@
 """The path of a check: budget, checker, feedback policy, log, reply."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from functools import partial
 from weakref import WeakValueDictionary
@@ -23,6 +24,8 @@ from oracle.storage.schema import runs
 from verification_oracle import Briefing, Outcome, Reply
 from verification_oracle.answers import TooLarge
 
+_SLOW_S = 0.005
+
 
 class Checks:
     """Nothing is reserved while a checker runs: the ledger decides afterwards, so a crash has nothing to undo."""
@@ -37,7 +40,8 @@ class Checks:
         self._metrics = metrics
         self._clock = clock
         self._settle_all = partial(ledger.settle, log)
-        self._refused: FIFOCache[int, None] = FIFOCache(10_000)
+        self._wary: FIFOCache[int, None] = FIFOCache(10_000)
+        """Accounts whose last query was turned away, replayed or slow. Grading theirs unasked could be abused."""
         self._turns: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
         self._running: set[asyncio.Task[Reply]] = set()
 
@@ -50,8 +54,11 @@ class Checks:
         job = jobs.check if query.gets_feedback else jobs.validate
         if isinstance(content, TooLarge):
             query.graded = jobs.too_large(content)
-        elif run.account not in self._refused:
+        elif run.account not in self._wary:
+            started = time.perf_counter()
             query.graded = self._graders.grade_now(run.version, job, content)
+            if time.perf_counter() - started > _SLOW_S:
+                self._wary[run.account] = None
         if query.graded and (reply := await self._settle(query)):
             return reply
         # Hanging up must not stop it: how long a checker took would otherwise be free to learn.
@@ -76,7 +83,7 @@ class Checks:
             await asyncio.wait(self._running, timeout=seconds)
 
     async def _ask_first(self, query: Query, job: jobs.Job) -> Reply:
-        """For costly answers, and runs that were just refused: grades only what the ledger would let through.
+        """Grades only what the ledger would let through.
 
         A run's queries take turns, so that it can occupy no more than one worker.
         """
@@ -88,14 +95,19 @@ class Checks:
             return reply
 
     async def _settle(self, query: Query) -> Reply | None:
-        settled = await self._database.write_together(self._settle_all, query)
+        account = query.run.account
+        try:
+            settled = await self._database.write_together(self._settle_all, query)
+        except Unauthenticated:
+            self._wary[account] = None
+            raise
         if settled is None:
             return None
         reply = settled.reply
         if not settled.replayed:
             self._metrics.queries(query.kind, reply.outcome, reply.reason or "").inc()
-        if reply.outcome == Outcome.REFUSED:
-            self._refused[query.run.account] = None
-        elif query.run.account in self._refused:
-            del self._refused[query.run.account]
+        if settled.replayed or reply.outcome == Outcome.REFUSED:
+            self._wary[account] = None
+        elif account in self._wary:
+            del self._wary[account]
         return reply

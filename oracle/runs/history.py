@@ -1,6 +1,6 @@
 """Reads runs back: lists of them, and one run's timeline."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,33 +40,47 @@ class Histories:
     async def list(
         self, task: str | None, state: str | None, flagged: bool | None, search: str | None, offset: int, limit: int
     ) -> list[Trial]:
-        now, query = self.clock(), TRIALS
+        now, page, newest = self.clock(), sa.select(runs.c.id), (runs.c.opened_at.desc(), runs.c.id)
         if task is not None:
-            query = query.where(runs.c.task == check_name("task", task))
+            page = page.where(runs.c.task == check_name("task", task))
         if state is not None:
-            query = query.where(in_state(check_choice("state", state, STATES), now))
+            page = page.where(in_state(check_choice("state", state, STATES), now))
         if flagged is not None:
-            query = query.where(accounts.c.flagged == flagged)
+            page = page.join(accounts).where(accounts.c.flagged == flagged)
         if search:
+            # SQLite's LIKE ignores case by itself, in half the time.
+            holds = sa.Column.contains if self.database.engine.dialect.name == "sqlite" else sa.Column.icontains
             searched = runs.c.id, runs.c.task, runs.c.lineage, runs.c.configuration
-            query = query.where(sa.or_(*(c.icontains(check_name("search", search), autoescape=True) for c in searched)))
-        rows = await self.database.rows(query.order_by(runs.c.opened_at.desc(), runs.c.id).offset(offset).limit(limit))
-        return [trial(row, now) for row in rows]
+            page = page.where(sa.or_(*(holds(c, check_name("search", search), autoescape=True) for c in searched)))
+        page = page.order_by(*newest).offset(offset).limit(limit).correlate(None)
+        return [
+            trial(row, now) for row in await self.database.rows(TRIALS.where(runs.c.id.in_(page)).order_by(*newest))
+        ]
 
     async def of(self, run: Terms, after: int, limit: int) -> History:
         (row,) = await self.database.rows(TRIALS.where(runs.c.id == run.id))
         history = History(trial(row, self.clock()), findings=await self.findings.of_account(run.account))
         if history.run.final:
             history.run.final.findings = history.findings
-        history.events, scored, previous, history.more = await self.database.read(_read_page, run.account, after, limit)
+        history.events, scored, before, history.more = await self.database.read(_read_page, run.account, after, limit)
         if scored:
             try:
-                measures = await self.graders.run(run.version, _measure, previous, [answer for _, answer in scored])
+                measures = await self.graders.study(run.version, _measure, before + [answer for _, answer in scored])
             except WorkerFailed:
                 return history  # The timeline is most wanted when the checker is broken.
-            for (event, _), measure in zip(scored, measures, strict=True):
+            for (event, _), measure in zip(scored, measures[len(before) :], strict=True):
                 event.sealed_score, event.changed, event.changes = measure
         return history
+
+
+def hide_details(trials: Iterable[Trial], events: Iterable[Event] = ()) -> None:
+    """Removes what checkers said, which gives expected values away, for a viewer."""
+    for final in (trial.final for trial in trials if trial.final):
+        final.detail = None
+        for requirement in final.requirements:
+            requirement.detail = ""
+    for event in events:
+        event.detail = None
 
 
 def in_state(state: str, now: float) -> sa.ColumnElement[bool]:
@@ -110,11 +124,11 @@ def trial(row: Any, now: float) -> Trial:
 
 def _read_page(
     connection: sa.Connection, account: int, after: int, limit: int
-) -> tuple[list[Event], list[tuple[Event, bytes]], bytes | None, bool]:
+) -> tuple[list[Event], list[tuple[Event, bytes]], list[bytes], bool]:
     """Events, the scored ones with their answers, the scored answer before them, and whether more follow."""
     timeline = sa.select(entries).filter_by(account=account)
     before = timeline.where(entries.c.step <= after, _was_scored).order_by(entries.c.step.desc()).limit(1)
-    previous = next((read_answer(connection, row) for row in connection.execute(before).all()), None)
+    previous = [answer for row in connection.execute(before).all() if (answer := read_answer(connection, row))]
     rows = connection.execute(timeline.where(entries.c.step > after).order_by(entries.c.step).limit(limit + 1)).all()
     events, scored, size = [], [], 0
     for row in rows[:limit]:
@@ -145,18 +159,14 @@ def _event(row: Any) -> Event:
     )
 
 
-def _measure(
-    task: Task, previous: bytes | None, answers: list[bytes]
-) -> list[tuple[float | None, int | None, list[str]]]:
+def _measure(task: Task, answers: list[bytes]) -> list[tuple[float | None, int | None, list[str]]]:
     """For each answer: its sealed score, and how it differs from the one before."""
     measures: list[tuple[float | None, int | None, list[str]]] = []
     before: Cells | None = None
-    for answer in (previous, *answers):
+    for answer in answers:
         try:
-            parsed = None if answer is None else task.whole.parse(answer)
+            parsed = task.whole.parse(answer)
         except Invalid:  # It was an answer to another version.
-            answer = None
-        if answer is None:
             measures.append((None, None, []))
             continue
         cells = task.whole.cells(parsed)
@@ -164,4 +174,4 @@ def _measure(
         sealed = None if task.feedback_rows is None else float(task.sealed.grade(parsed).score)
         measures.append((sealed, count, [storable(name[:200]) for name in names]))
         before = cells
-    return measures[1:]
+    return measures

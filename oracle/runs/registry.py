@@ -20,6 +20,7 @@ from oracle.storage.database import Database
 from oracle.storage.engine import upsert
 from oracle.storage.schema import accounts, runs, tasks
 from oracle.tasks.catalog import Catalog, no_such_task, read_versions
+from oracle.tasks.task import Version
 from oracle.tokens import RUN_PREFIX, token_id
 from verification_oracle import Run
 
@@ -60,6 +61,12 @@ class _Request:
         lineage = self.opening.lineage
         return self.id if lineage is None else token_id(to_json([self.opening.task, lineage]))
 
+    def row(self, account: int, version: Version, now: float) -> dict[str, Any]:
+        checks = version.profile.checks if self.opening.checks is None else self.opening.checks
+        deadline = now + (self.opening.deadline_s or limits.DEFAULT_DEADLINE_S)
+        given = {"id": self.id, "account": account, "version": version.id, "opened_at": now}
+        return given | {"checks": checks, "deadline": deadline} | self.columns
+
 
 class Registry:
     def __init__(
@@ -80,8 +87,12 @@ class Registry:
         run = self._terms[request.id] = await self._database.write_together(self._open_all, request)
         return Run(run.id, token, run.version.task, run.version.digest, run.deadline, run.checks)
 
+    def known(self, id: str) -> Terms | None:
+        """A run that this replica has met."""
+        return self._terms.get(id)
+
     async def find(self, id: str) -> Terms | None:
-        if run := self._terms.get(id):
+        if run := self.known(id):
             return run
         if limits.name_fault(id) or not (rows := await self._database.rows(_FIND, {"id": id})):
             return None
@@ -120,38 +131,17 @@ class Registry:
             books.save()
 
     def _open_all(self, connection: sa.Connection, requests: list[_Request]) -> list[Terms | Exception]:
-        now = self._clock()
         current: dict[str, int] = dict(connection.execute(_CURRENT, {"ids": [r.opening.task for r in requests]}).all())
-        rows = {row.id: row._asdict() for row in connection.execute(_OPENED, {"ids": [r.id for r in requests]})}
-        versions = read_versions(connection, [*current.values(), *(row["version"] for row in rows.values())])
-        if new := list({r.id: r for r in requests if r.id not in rows and r.opening.task in current}.values()):
-            keys = {request.account_key: request.opening.task for request in new}
-            insert = upsert(connection, accounts).on_conflict_do_nothing()
-            connection.execute(insert, [{"key": key, "task": task} for key, task in sorted(keys.items())])
-            account_ids: dict[str, int] = dict(connection.execute(_ACCOUNTS, {"keys": list(keys)}).all())
-            books = Books(connection, self._log)
-            books.lock_accounts(account_ids.values())
-            for request in new:
-                opening, version = request.opening, versions[current[request.opening.task]]
-                terms = {
-                    "checks": version.profile.checks if opening.checks is None else opening.checks,
-                    "deadline": now + (opening.deadline_s or limits.DEFAULT_DEADLINE_S),
-                    **request.columns,
-                }
-                account = books.accounts[account_ids[request.account_key]]
-                rows[request.id] = {
-                    "id": request.id,
-                    "account": account.id,
-                    "version": version.id,
-                    "opened_at": now,
-                    **terms,
-                }
-                entry = Entry(microseconds(now), "open", run=request.id, by=request.by, detail=to_json(terms))
-                entry.digest, entry.split = version.digest, version.split
-                books.enter(account, entry)
-            connection.execute(upsert(connection, runs).on_conflict_do_nothing(), [rows[request.id] for request in new])
-            books.save()
-            self._metrics.runs_opened.inc(len(new))
+        versions = read_versions(connection, list(current.values()))
+        wanted = {request.id: request for request in requests if request.opening.task in current}
+        rows = (
+            self._insert(connection, [(r, versions[current[r.opening.task]]) for r in wanted.values()])
+            if wanted
+            else {}
+        )
+        if retried := list(wanted.keys() - rows.keys()):
+            rows |= {row.id: row._asdict() for row in connection.execute(_OPENED, {"ids": retried})}
+            versions |= read_versions(connection, [rows[id]["version"] for id in retried])
 
         def result(request: _Request) -> Terms | Exception:
             if not (row := rows.get(request.id)):
@@ -161,6 +151,27 @@ class Registry:
             return Terms(request.id, row["account"], versions[row["version"]], row["checks"], row["deadline"])
 
         return [result(request) for request in requests]
+
+    def _insert(self, connection: sa.Connection, wanted: list[tuple[_Request, Version]]) -> dict[str, dict[str, Any]]:
+        """The rows of those runs that are new."""
+        now, books = self._clock(), Books(connection, self._log)
+        keys = {request.account_key: request.opening.task for request, _ in wanted}
+        new_accounts = [{"key": key, "task": task} for key, task in sorted(keys.items())]
+        connection.execute(upsert(connection, accounts).on_conflict_do_nothing(), new_accounts)
+        account_ids: dict[str, int] = dict(connection.execute(_ACCOUNTS, {"keys": list(keys)}).all())
+        books.lock_accounts(account_ids.values())
+        rows = {r.id: r.row(account_ids[r.account_key], version, now) for r, version in wanted}
+        insert = upsert(connection, runs).on_conflict_do_nothing().returning(runs.c.id)
+        rows = {id: rows[id] for id in connection.scalars(insert, list(rows.values()))}
+        for request, version in wanted:
+            if row := rows.get(request.id):
+                terms = to_json({name: row[name] for name in (*request.columns, "checks", "deadline")})
+                entry = Entry(microseconds(now), "open", run=request.id, by=request.by, detail=terms)
+                entry.digest, entry.split = version.digest, version.split
+                books.enter(books.accounts[row["account"]], entry)
+        books.save()
+        self._metrics.runs_opened.inc(len(rows))
+        return rows
 
 
 def _columns(opening: Opening) -> dict[str, Any]:

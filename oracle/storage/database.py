@@ -1,6 +1,7 @@
 """Reads on a few threads, and writes through one, which commits concurrent work together."""
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -24,6 +25,7 @@ _Waiting = tuple[Any, asyncio.Future[Any]]
 
 _MAX_GROUP = 256
 _READERS = 4
+_STUCK_S = 10
 _OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
 
 
@@ -38,6 +40,11 @@ class Database:
         self._groups: deque[tuple[Batch[Any, Any], list[_Waiting]]] = deque()
         self._filling: dict[Batch[Any, Any], list[_Waiting]] = {}
         self._writing: asyncio.Task[None] | None = None
+        self._commit_began = 0.0
+
+    @property
+    def stuck(self) -> bool:
+        return self._writing is not None and time.monotonic() - self._commit_began > _STUCK_S
 
     async def read(
         self, query: Callable[Concatenate[sa.Connection, Arguments], Result], *a: Arguments.args, **k: Arguments.kwargs
@@ -71,7 +78,8 @@ class Database:
             self._groups.append((batch, group))
         future = asyncio.get_running_loop().create_future()
         group.append((item, future))
-        self._writing = self._writing or asyncio.create_task(self._drain())
+        if not self._writing:
+            self._writing, self._commit_began = asyncio.create_task(self._drain()), time.monotonic()
         return future
 
     async def close(self) -> None:
@@ -87,6 +95,7 @@ class Database:
             batch, group = self._groups.popleft()
             if self._filling.get(batch) is group:
                 del self._filling[batch]
+            self._commit_began = time.monotonic()
             results = await loop.run_in_executor(self._writer, self._commit, batch, [item for item, _ in group])
             for (_, future), result in zip(group, results, strict=True):
                 if not future.cancelled():

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 metadata = sa.MetaData()
 
 _SERIAL = sa.BigInteger().with_variant(sa.Integer, "sqlite")  # SQLite numbers only the rows of an INTEGER key.
+_ORDERED_TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")  # Sorts, and so locks, as Python sorts.
 
 
 def _required(name: str, kind: Any, *more: Any, **options: Any) -> sa.Column[Any]:
@@ -64,7 +65,7 @@ versions = sa.Table(
     "versions",
     metadata,
     sa.Column("id", _SERIAL, primary_key=True),
-    _required("task", sa.Text, index=True),
+    _required("task", _ORDERED_TEXT, index=True),
     _required("digest", sa.Text),
     _required("toml", sa.LargeBinary),
     _required("files", sa.Text),  # JSON: the other files' blobs by path.
@@ -77,7 +78,7 @@ versions = sa.Table(
 tasks = sa.Table(
     "tasks",
     metadata,
-    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("id", _ORDERED_TEXT, primary_key=True),
     sa.Column("version", sa.BigInteger, sa.ForeignKey("versions.id")),  # Null only within the transaction that adds it.
     _flag("served_batches"),
 )
@@ -176,7 +177,7 @@ entries = sa.Table(
 receipts = sa.Table(
     "receipts",
     metadata,
-    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("key", _ORDERED_TEXT, primary_key=True),
     _required("account", sa.BigInteger),
     _required("step", sa.BigInteger),
     sqlite_with_rowid=False,

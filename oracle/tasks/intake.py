@@ -51,19 +51,15 @@ class Intake:
 
     async def add(self, folders: list[TaskFolder], by: str) -> list[Added]:
         tried = await asyncio.to_thread(lambda: [_read(folder) for folder in folders])
-        stored: set[str] = set()
         for index, candidate in enumerate(tried):
             if isinstance(candidate, _Candidate):
                 try:
                     candidate.prepared = candidate.prepared or await self._prepare(candidate)
                 except (BrokenTask, WorkerFailed) as fault:
                     tried[index] = explain(fault)
-                    continue
-                for path, digest in candidate.blobs.items():
-                    if digest not in stored:
-                        await self.blobs.put(digest, candidate.files[path])
-                        stored.add(digest)
         sound = [candidate for candidate in tried if isinstance(candidate, _Candidate)]
+        for digest, data in {digest: c.files[path] for c in sound for path, digest in c.blobs.items()}.items():
+            await self.blobs.put(digest, data)
         added = iter(await self.database.write(self._store, sound, by) if sound else [])
         return [Added(fault=result) if isinstance(result, str) else next(added) for result in tried]
 

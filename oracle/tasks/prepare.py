@@ -68,6 +68,7 @@ def prepare(definition: Definition, files: dict[str, bytes], secret: bytes | Non
         per_minute=keys.feedback.per_minute,
         invalid=keys.feedback.invalid,
         has_rows=isinstance(whole, RowChecker),
+        gives_verdict=whole.supports("verdict"),
         light=is_light(definition, files),
         time_limit_s=whole.time_limit_s,
         scenario=None if keys.scenario is None else str(keys.scenario),

@@ -37,6 +37,7 @@ class Profile:
     per_minute: float
     invalid: int
     has_rows: bool
+    gives_verdict: bool
     light: bool
     """Whether small answers may be graded on the event loop."""
     time_limit_s: float

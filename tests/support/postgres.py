@@ -52,8 +52,10 @@ class Postgres:
         self.start()
 
     def _run(self, program, *arguments):
-        command = [self._programs / program, "--pgdata", self._folder / "data", *arguments]
-        done = subprocess.run(command, user=self._user, cwd=self._folder, capture_output=True, text=True)
+        # Not subprocess's `user=`: that forks, and a fork crashes while gRPC calls are in flight.
+        as_user = ["setpriv", f"--reuid={self._user}", f"--regid={self._user}", "--clear-groups"] if self._user else []
+        command = [*as_user, self._programs / program, "--pgdata", self._folder / "data", *arguments]
+        done = subprocess.run(command, cwd=self._folder, capture_output=True, text=True)
         assert done.returncode == 0, f"{program} failed: {done.stdout}{done.stderr}"
 
 

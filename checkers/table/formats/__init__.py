@@ -9,7 +9,7 @@ from checkers.table.formats.parquet import is_parquet, read_parquet
 from checkers.table.formats.records import read_records
 from checkers.table.table import Table
 
-__all__ = ["is_parquet", "read_table"]
+__all__ = ["JSON_START", "is_parquet", "read_table"]
 
 CODE_FENCE = re.compile(rb"\s*+```\w*+\s")
 JSON_START = re.compile(rb'\s*+(\{\s*+["}]|\[\s*+[\[{\]])')

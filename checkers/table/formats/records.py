@@ -21,7 +21,7 @@ def read_records(text: str, wanted: frozenset[str]) -> Table:
     layout: tuple[str, ...] = ()
     positions: dict[str, int] = {}
     cells: dict[str, list[str]] = {}
-    for row, record in enumerate(filter(None, _records(text)), start=1):
+    for row, record in enumerate(filter(None, each_record(text)), start=1):
         names, values = zip(*record, strict=True)
         if names != layout:
             layout, positions = names, find_columns(names, wanted)
@@ -40,7 +40,7 @@ def read_records(text: str, wanted: frozenset[str]) -> Table:
         raise Invalid("A \\u escape in the JSON is half of a surrogate pair, and no character.") from None
 
 
-def _records(text: str) -> Iterator[tuple[tuple[str, Any], ...]]:
+def each_record(text: str) -> Iterator[tuple[tuple[str, Any], ...]]:
     """Each record's keys and values, one record at a time so that memory stays small."""
     position, in_array = _skip(OPENING, text, 0), text.lstrip().startswith("[")
     end = len(text.rstrip())

@@ -9,6 +9,7 @@ revision = "0001"
 down_revision = None
 
 SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+ORDERED_TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 
 def upgrade() -> None:
@@ -98,7 +99,7 @@ def upgrade() -> None:
     op.create_index("entries_by_step", "entries", ["account", "step"], unique=True)
     op.create_table(
         "receipts",
-        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("key", ORDERED_TEXT, nullable=False),
         sa.Column("account", sa.BigInteger(), nullable=False),
         sa.Column("step", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("key"),
@@ -122,7 +123,7 @@ def upgrade() -> None:
     op.create_table(
         "versions",
         sa.Column("id", SERIAL, nullable=False),
-        sa.Column("task", sa.Text(), nullable=False),
+        sa.Column("task", ORDERED_TEXT, nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("toml", sa.LargeBinary(), nullable=False),
         sa.Column("files", sa.Text(), nullable=False),
@@ -206,7 +207,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "tasks",
-        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("id", ORDERED_TEXT, nullable=False),
         sa.Column("version", sa.BigInteger(), nullable=True),
         sa.Column("served_batches", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.ForeignKeyConstraint(
