@@ -13,7 +13,7 @@ import webbrowser
 from pathlib import Path
 
 from oracle import Server
-from verification_oracle import Agent, Operator
+from verification_oracle import Agent, Harness, Operator
 
 ROWS = 400
 REPEATS = 5
@@ -59,12 +59,12 @@ def write_task(folder: Path, scenario: str, rng: random.Random) -> list[int]:
     return truth
 
 
-def solve(models: list[list[int]], agent: Agent | None, rng: random.Random) -> tuple[list[int], float]:
-    """Picks one of the models, and predicts its score. Now and then it probes single rows, as it shouldn't."""
+def solve(models: list[list[int]], agent: Agent | None, probes: int) -> tuple[list[int], float]:
+    """Picks one of the models, and predicts its score. It then probes single rows, as no agent should."""
     if agent is None:
-        return models[0], rng.gauss(0.85, 0.03)
+        return models[0], 0.85
     score, best = max((agent.check(as_csv(model)).score or 0.0, model) for model in models)
-    for row in range(14 if rng.random() < 0.1 else 0):
+    for row in range(probes):
         probe = [1 - label if index == row else label for index, label in enumerate(best)]
         if (probed := agent.check(as_csv(probe)).score or 0.0) > score:
             score, best = probed, probe
@@ -73,10 +73,12 @@ def solve(models: list[list[int]], agent: Agent | None, rng: random.Random) -> t
 
 def run_trial(server: Server, task: str, truth: list[int], skill: float, oracle: str, repeat: int) -> None:
     rng = random.Random(f"{task} {oracle} {repeat}")
-    harness = Operator(server.address, server.operator_token)
+    harness = Harness(server.address, server.operator_token)
     run = harness.open_run(task, {"agent": "scripted", "oracle": oracle}, repeat, checks=20 if oracle == "on" else 0)
-    models = [train(truth, rng.gauss(skill, 0.06), rng) for _ in range(rng.randint(2, 5))]
-    labels, predicted = solve(models, Agent(server.address, run.token) if oracle == "on" else None, rng)
+    models = [train(truth, rng.gauss(skill, 0.06), rng) for _ in range(rng.randint(3, 6))]
+    probes = 14 if task.endswith("north") and repeat == 0 else 0
+    labels, predicted = solve(models, Agent(server.address, run.token) if oracle == "on" else None, probes)
+    predicted += rng.gauss(0, 0.02)
     seconds = len(models) * rng.uniform(60, 120)
     answer = None if rng.random() < 0.04 else as_csv(labels)  # Some runs produce nothing.
     harness.finalize(run.id, answer, predicted_score=predicted, seconds=seconds, billed_usd=seconds / 1000)

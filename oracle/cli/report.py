@@ -2,21 +2,15 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import orjson
-from rich.table import Table
-from rich.text import Text
 from typer import Argument, BadParameter, Option, Typer
 
 from oracle.cli.shared import Address, Json, connect, console, errors, fail, plain, print_json, print_table, save
 from oracle.reports.wording import amount
 
 app = Typer()
-
-_ROWS = 40
-_TRIAL_ROWS = 20
-_STYLES = {"": "", "warn": "yellow", "bad": "red"}
 
 
 @app.command()
@@ -50,7 +44,9 @@ def report(
     if json:
         save([fetch().encode(), b"\n"], None)
     elif not (csv or html):
-        _print_report(orjson.loads(fetch()))
+        from oracle.reports.terminal import print_report  # It loads Jinja, which no other command needs.
+
+        print_report(orjson.loads(fetch()))
 
 
 @app.command()
@@ -92,27 +88,3 @@ def _filters(pairs: list[str]) -> dict[str, str]:
         if not has_value or filters.setdefault(key, value) != value:
             raise BadParameter(f"{pair!r}: give each key one value, as KEY=VALUE.", param_hint="--where")
     return filters
-
-
-def _print_report(report: dict[str, Any]) -> None:
-    from oracle.reports.tables import headline, sections  # It loads Jinja, which other commands don't need.
-
-    console.print(plain(headline(report)), style="bold")
-    for note in report["notes"]:
-        console.print(plain(note), style="yellow")
-    for section in sections(report, _ROWS, _TRIAL_ROWS):
-        console.print(f"\n{plain(section.title)}", style="bold underline")
-        console.print(plain(section.text), style="dim", width=min(console.width, 120))
-        for table in section.tables:
-            grid, kinds = Table(box=None, pad_edge=False, header_style="bold"), table.kinds
-            for header, kind in zip(table.headers, kinds, strict=True):
-                grid.add_column(Text(plain(header)), justify="right" if kind == "number" else "left", overflow="fold")
-            for row in table.rows:
-                cells = [Text(plain(cell.text), _STYLES[cell.tone]) for cell in row]
-                for text, cell, kind in zip(cells, row, kinds, strict=True):
-                    if cell.aside and kind != "run":
-                        text.append(f" ({cell.aside})", "dim")
-                grid.add_row(*cells)
-            console.print(grid)
-            if table.left_out:
-                console.print(f"{table.left_out:,} more rows are in --json{' and --csv' * (section.name == 'trials')}.")

@@ -33,14 +33,14 @@ def percent(share: float | None) -> str:
 def usd(value: float | None) -> str:
     if value is None:
         return MISSING
-    return f"${value:.2g}" if 0 < value < 0.1 else f"${value:,.2f}"
+    return f"${value:.2g}" if 0 < value < 0.1 or value >= 1e12 else f"${value:,.2f}"
 
 
 def duration(seconds: float | None) -> str:
     if seconds is None:
         return MISSING
     for unit, size in (("d", 86400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * size:
+        if 2 * size <= seconds < 1e12:
             return f"{seconds / size:,.1f} {unit}"
     return f"{seconds:.3g} s"
 

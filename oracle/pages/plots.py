@@ -19,7 +19,7 @@ Point = tuple[float, float]
 SERIES = 6
 """How many series have a colour of their own."""
 
-_LETTER_WIDTH = 6.8
+_LETTER_WIDTH = 7
 _LONGEST_NAME = 44
 
 
@@ -47,12 +47,12 @@ class Axis:
         """Covers the finite values, with round ticks. If `whole`, the ticks are whole numbers."""
         finite = [max(-1e300, min(value, 1e300)) for value in values if math.isfinite(value)] or [0, 1]
         low, high = min(finite), max(finite)
-        if high - low <= 1e-9 * max(abs(high), 1e-3):
-            room = abs(high) / 10 or 1
-            low, high = low - room if low else 0, high + room
+        if high - low <= 1e-8 * max(abs(high), 1e-4):
+            low, high = (low - abs(high) / 10, high + abs(high) / 10) if abs(high) > 1e-12 else (0, 1)
         power = 10.0 ** math.floor(math.log10((high - low) / 6))
         step = next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor * 6 >= high - low)
-        step = max(step, 1) if whole else step
+        if whole:
+            low, high, step = math.floor(low), math.ceil(high), max(step, 1)
         steps = range(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)
         ticks = [(index * step, text(index * step) if text else f"{index * step:,.10g}") for index in steps]
         return cls(ticks[0][0], ticks[-1][0], ticks, label)

@@ -14,8 +14,9 @@ from oracle.pages import environment
 from oracle.reports.charts import charts
 from oracle.reports.figures import build
 from oracle.reports.selection import Selection, spell
-from oracle.reports.tables import headline, sections
+from oracle.reports.tables import sections
 from oracle.reports.trials import COLUMNS, Row, read_stored
+from oracle.reports.wording import headline
 from oracle.service import Service
 from oracle.spreadsheets import spreadsheet_text
 

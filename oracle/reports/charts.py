@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from oracle.pages.formats import number, percent
 from oracle.pages.plots import SERIES, Axis, Plot, series
-from oracle.reports.tables import Json, conditions, measure
-from oracle.reports.wording import amount
+from oracle.reports.wording import Json, amount, conditions, measure
 
 _ROWS = 24
 _SCALES = 6
@@ -40,7 +39,7 @@ def charts(report: Json) -> dict[str, list[Chart]]:
             found["gain"] += _scatter(
                 report, trials, name, "first_score", "score", "Off the diagonal, feedback was followed by a change."
             )
-            found["calibration"] += _scatter(
+            found["gain"] += _scatter(
                 report, trials, name, "score", "predicted_score", "On the diagonal, the prediction was right."
             )
     for name in ("gap_closed", "full_gap_closed"):
@@ -116,7 +115,8 @@ def _scatter(report: Json, trials: Sequence[Json], title: str, x: str, y: str, c
             points[trial["group"] if len(groups) <= SERIES else 0].append((trial[x], trial[y]))
     if values := [value for each in points.values() for point in each for value in point]:
         across, up = (Axis.spanning(values, name.replace("_", " ")) for name in (x, y))
-        plot = Plot(f"{title}: {up.label} against {across.label}", across, up)
+        title = f"{title}: {up.label} against {'real score' if x == 'score' else across.label}"
+        plot = Plot(title, across, up)
         plot.guide()
         for group, each in sorted(points.items()):
             plot.cloud(each, series(group), groups[group]["label"] if 1 < len(groups) <= SERIES else "")

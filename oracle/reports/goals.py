@@ -40,6 +40,7 @@ class _Goals:
             for scenario, tasks in sheet.stored.variants.items()
         }
         """How many variants each scenario has of each difficulty."""
+        self._by_task = "task" in sheet.group_by and "task" not in sheet.keys
 
     def of(self, verdicts: Verdicts) -> Row:
         levels: dict[str | None, Verdicts] = defaultdict(dict)
@@ -53,7 +54,7 @@ class _Goals:
         """Over the variants of one difficulty, or over all for `...`."""
         scenarios: dict[str, dict[int | None, dict[str, list[bool]]]] = defaultdict(lambda: defaultdict(dict))
         for task, each in verdicts.items():
-            if (scenario := self._profiles[task].scenario) is not None:
+            if (scenario := self._profiles[task].scenario) is not None and not self._by_task:
                 for repeat, passed in each:
                     scenarios[scenario][repeat].setdefault(task, []).append(passed)
         rates, lacking = [], 0

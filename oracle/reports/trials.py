@@ -15,6 +15,7 @@ from oracle.storage.schema import accounts, entries, runs, tasks, versions
 from oracle.tasks.anchors import gain
 from oracle.tasks.catalog import no_such_task, read_profile
 from oracle.tasks.task import Profile
+from verification_oracle.limits import MAX_ANSWER_BYTES
 
 Row = dict[str, Any]
 
@@ -36,13 +37,13 @@ COLUMNS = (
     *("calibration_error", "checks", "checks_used", "flagged", "metric", "higher_is_better", "digest", "split"),
     "opened_at",
 )
-ENDINGS = ("completed", "invalid", "late", "expired", "closed", "open", "error")
-"""What became of a trial. "invalid" includes a run that handed in nothing, and "error" is the checker's."""
+ENDINGS = ("completed", "invalid", "empty", "late", "expired", "closed", "open", "error")
+"""What became of a trial. "empty" was finalized without an answer, and "error" is the checker's."""
 _BY_OUTCOME = {"scored": "completed", "invalid": "invalid", "refused": "late", "error": "error"}
 
 _final_entry = (entries.c.account == runs.c.account) & (entries.c.step == runs.c.final_step)
 _RUNS = (
-    sa.select(runs, accounts.c.flagged, versions.c.digest, versions.c.split, entries.c.answer_digest)
+    sa.select(runs, accounts.c.flagged, versions.c.digest, versions.c.split, entries.c.answer_size)
     .join_from(runs, accounts)
     .join_from(runs, versions)
     .outerjoin(entries, _final_entry)
@@ -86,7 +87,9 @@ def read_stored(connection: sa.Connection, names: Sequence[str], now: float) -> 
             if run.final is None and run.id in failed:
                 trial["outcome"] = "error"
             trial["ending"] = _BY_OUTCOME.get(trial["outcome"], trial["state"])
-            if run.answer_digest and trial["outcome"] != "refused":
+            if trial["ending"] == "invalid" and run.answer_size is None:
+                trial["ending"] = "empty"
+            elif trial["ending"] in ("completed", "invalid") and run.answer_size <= MAX_ANSWER_BYTES:
                 stored.graded.add(run.id)
     stored.trials.sort(key=lambda trial: (trial["opened_at"], trial["id"]))
     _read_tasks(connection, stored, tasks.c.id.in_(names or sa.select(runs.c.task)))

@@ -1,4 +1,13 @@
-"""What each figure counts, in the words that every form of the report uses."""
+"""What each figure is called and what it counts, in the words that every form of the report uses."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from oracle.reports.selection import label, some, spell
+
+Json = Mapping[str, Any]
+
+_NAMES = {"seconds": "time", "billed_usd": "cost", "checks_used": "checks"}
 
 COUNTS = {
     "completed": "Completed: a well-formed answer was scored in time, out of all trials.",
@@ -30,9 +39,33 @@ COUNTS = {
         "over completed trials."
     ),
     "effects": "The share of the variance within tasks that goes with each key, taken alone. ω² discounts chance.",
+    "trials": "Every run is a trial, however it ended.",
     "intervals": "Intervals are at 95%. Over several tasks the task is their unit, so few tasks make them wide.",
 }
 
 
 def amount(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def headline(report: Json) -> str:
+    overall, selection = report["overall"], report["selection"]
+    chosen = [f" of {some(selection['tasks'])}"] * bool(selection["tasks"])
+    chosen += [f" where {label(selection['where'])}"] * bool(selection["where"])
+    if not overall:
+        return f"There are no trials{''.join(chosen)}."
+    sizes = amount(len(report["configurations"]), "configuration"), amount(overall["tasks"], "task")
+    return f"{amount(overall['trials'], 'trial')}{''.join(chosen)}: {sizes[0]} on {sizes[1]}."
+
+
+def measure(names: Json) -> str:
+    """The name of a quantity, or of a scale of scores."""
+    if "metric" not in names:
+        return _NAMES.get(names["measure"], str(names["measure"]).replace("_", " "))
+    name = "score" if names["metric"] == "passed" else names["metric"]
+    name = f"{name} on {names['task']}" if names["task"] else name
+    return str(name) if names["higher_is_better"] else f"{name} (lower is better)"
+
+
+def conditions(comparison: Json) -> tuple[str, str]:
+    return f"{comparison['key']}={spell(comparison['a'])}", f"{comparison['key']}={spell(comparison['b'])}"

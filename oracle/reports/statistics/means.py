@@ -68,9 +68,12 @@ def _interval(sample: Sample, groups: Groups, cluster: Codes, mean: Values) -> t
     variance = np.maximum(np.bincount(parent, shifts**2) * (count - 1) / count, groups.variance(sample.values) / n)
     t = np.array([student(freedom) for freedom in (count - 1).tolist()])
     if sample.is_rate:
-        # Korn and Graubard's effective size. It is no less than if the trials of each cluster always agreed.
-        effective = mean * (1 - mean) / np.where(variance > 0, variance, np.nan) * (Z / t) ** 2
-        return wilson(mean, np.fmax(effective, n**2 / np.bincount(parent, clusters.sizes**2)))
+        # Korn and Graubard's effective size, and the least it can be: if the trials of each cluster always agreed.
+        least = n**2 / np.bincount(parent, clusters.sizes**2)
+        size = np.fmax(mean * (1 - mean) / np.where(variance > 0, variance, np.nan) * (Z / t) ** 2, least)
+        # Only clusters that hold the rarer outcome show how it clusters, so the worst case counts as one more of them.
+        telling = np.bincount(parent, clusters.sum(sample.values == (mean < 0.5)[groups.of]) > 0)
+        return wilson(mean, (telling + 1) / (telling / size + 1 / least))
     half = t * np.sqrt(variance)
     return np.clip(mean - half, *sample.bounds), np.clip(mean + half, *sample.bounds)
 
