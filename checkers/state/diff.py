@@ -9,7 +9,7 @@ from typing import Any
 from checkers.documents import read_json
 from checkers.errors import Invalid
 from checkers.state.options import Kind
-from checkers.state.records import ABSENT, KEY, SCHEMA, VALUE, Path, Record, Tables, dotted, lookup, show
+from checkers.state.records import ABSENT, KEY, SCHEMA, VALUE, Path, Record, Tables, as_id, dotted, lookup, show
 from checkers.state.rules import Rules
 
 WHOLE: Path = ()
@@ -35,7 +35,7 @@ class Change:
     def id(self) -> int | str | None:
         """The record's key, if that is one integer or text."""
         value = self.record.get(self.key_fields[0]) if self.key_fields and len(self.key_fields) == 1 else None
-        return value if type(value) in (int, str) else None
+        return as_id(value)
 
     @property
     def fields(self) -> dict[str, tuple[Any, Any]]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from checkers.state import names
 from checkers.state.diff import Change
-from checkers.state.records import KEY, Path, Tables, lookup
+from checkers.state.records import KEY, Path, Tables, as_id, lookup
 from checkers.state.rules import Rules
 
 _COUNTER = re.compile(r"(\D*)(\d{1,30})", re.A)
@@ -42,7 +42,7 @@ class GeneratedIds:
             for field in (new[0].after if key == KEY else ())
             if field != key
             and (names.is_own_id(table, field) or self._rules.at((table, field)).generated)
-            and all(str(change.after.get(field)) == change.id for change in new)
+            and all(str(as_id(change.after.get(field))) == change.id for change in new)
         ]
         declared = {self._rules.at((table, field)).generated for field in fields} - {None}
         if declared:
@@ -78,7 +78,7 @@ class GeneratedIds:
                 if self._rules.at(path).ignore or (len(path) == 2 and path[1] in own):
                     continue
                 doubted.update(*(owners.get(step, ()) for step in path[1:]))  # an id that names a field
-                if type(value) in (int, str) and (tables := owners.get(str(value))):
+                if (value := as_id(value)) is not None and (tables := owners.get(str(value))):
                     # A record seldom points at itself, and its first small numbers often equal its id.
                     by_chance = own and value == change.id and not self._looks_like_a_link(path, value)
                     sightings[path, listed, not str(value).isdigit()] |= (
@@ -131,7 +131,7 @@ class GeneratedIds:
             for at, value, _ in _leaves(path[:2], record.get(path[1]))
             if at == path and value
         ]
-        return 2 * sum(str(value) in known for value in values) >= len(values)
+        return 2 * sum(str(as_id(value)) in known for value in values) >= len(values)
 
     def _ids_in(self, state: Tables, table: str) -> Iterator[Any]:
         return state[table].column(self.own[table][0]) if table in state else iter(())

@@ -8,7 +8,7 @@ from typing import Any
 from checkers.state.diff import WHOLE, Change
 from checkers.state.generated import GeneratedIds, new_values
 from checkers.state.pairing import Node, pair_nodes
-from checkers.state.records import Path, Record, Tables
+from checkers.state.records import Path, Record, Tables, as_id
 from checkers.state.rules import Rules
 
 Place = tuple[str, str]
@@ -20,7 +20,7 @@ class NewId:
     """Stands in for a generated id. `number` tells apart those that the reference points at."""
 
     table: str
-    type: type
+    is_text: bool
     number: int | None
 
 
@@ -72,18 +72,18 @@ class Ids:
                 return [rewrite(path, item) for item in value]
             for place in self._targets(path, value):
                 if place in numbers:
-                    return NewId(place[0], type(value), numbers[place])
+                    return NewId(place[0], isinstance(value, str), numbers[place])
             return value
 
         record: Record = rewrite((change.table,), change.after) if self._links else dict(change.after)
         if change.kind == "added" and (place := self._place(change)) in numbers:
             for field in self.own[change.table]:
-                if str(value := change.after.get(field)) == place[1]:
-                    record[field] = NewId(change.table, type(value), numbers[place])
+                if str(as_id(value := change.after.get(field))) == place[1]:
+                    record[field] = NewId(change.table, isinstance(value, str), numbers[place])
         return record
 
     def _targets(self, path: Path, value: Any) -> list[Place]:
-        return [(table, str(value)) for table in self._links.get(path, ())] if type(value) in (int, str) else []
+        return [(table, str(id_)) for table in self._links.get(path, ()) if (id_ := as_id(value)) is not None]
 
     def _graph(self, changes: Sequence[Change]) -> list[Node]:
         if not self._links:

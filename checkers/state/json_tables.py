@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +14,7 @@ import orjson
 from checkers.documents import read_json
 from checkers.errors import Invalid
 from checkers.state.names import is_own_id
-from checkers.state.records import ABSENT, KEY, SCHEMA, VALUE, Path, Record, Table, lookup, step_name
+from checkers.state.records import ABSENT, KEY, SCHEMA, VALUE, Path, Record, Table, as_id, lookup, step_name
 from checkers.state.rules import Rules
 
 ANSWER = "$answer"
@@ -70,18 +71,17 @@ class JsonTable(Table):
 
     def unlike(self, before: Table) -> tuple[Iterable[Record], Iterable[Record]]:
         assert isinstance(before, JsonTable)
-        old, new = before._records, self._records
-        pairs = [(i, j) for label, j in self._places.items() if (i := before._places.get(label)) is not None]
-        pairs = [(i, j) for i, j in pairs if old[i] == new[j]]
-        # To Python, true equals 1. The texts tell them apart, and all at once is the quick way to write them.
-        if _text([old[i] for i, _ in pairs]) != _text([new[j] for _, j in pairs]):
-            pairs = [(i, j) for i, j in pairs if _text(old[i]) == _text(new[j])]
-        return _without(old, {i for i, _ in pairs}), _without(new, {j for _, j in pairs})
+        spare, come = dict(before._texts), []
+        for record in self._records:
+            if spare.get(text := _text(record)):
+                spare[text] -= 1
+            else:
+                come.append(record)
+        return [json.loads(text) for text, count in spare.items() for _ in range(count)], come
 
     @cached_property
-    def _places(self) -> dict[str, int]:
-        """The index of a record for each label. Records that are the same have the same label."""
-        return {_label(record, self.key): index for index, record in enumerate(self._records)}
+    def _texts(self) -> Counter[str]:
+        return Counter(map(_text, self._records))
 
     def edited(self, old: Record | None, new: Record | None) -> bytes | None:
         records = [new if record is old else record for record in self._records] if old else [*self._records, new]
@@ -136,15 +136,15 @@ def _is_group(value: dict[str, Any]) -> bool:
 def _id_field(table: str, versions: Sequence[list[Record]]) -> Path | None:
     sample = next((records[0] for records in versions if records), {})
     for field in sorted(field for field in sample if is_own_id(table, field)):
-        columns = [[record.get(field) for record in records] for records in versions]
-        if all(all(type(id_) in (int, str) for id_ in ids) and len(set(ids)) == len(ids) for ids in columns):
+        columns = [[as_id(record.get(field)) for record in records] for records in versions]
+        if all(None not in ids and len(set(ids)) == len(ids) for ids in columns):
             return (field,)
     return None
 
 
 def _reordered(before: list[Record], after: list[Record], key: Path | None) -> bool:
     """Whether the reference moves records or puts new ones in between, which shows that their order has a meaning."""
-    old, new = ([record[key[0]] if key else _label(record, None) for record in records] for records in (before, after))
+    old, new = ([record[key[0]] if key else _text(record) for record in records] for records in (before, after))
     if key and all(type(a) is type(b) and a < b for ids in (old, new) for a, b in pairwise(ids)):
         return False
     common = set(old) & set(new)
@@ -177,17 +177,9 @@ def _as_value(record: Record) -> Any:
     return record.get(VALUE, {name: value for name, value in record.items() if name != KEY})
 
 
-def _without(records: list[Record], indexes: set[int]) -> list[Record]:
-    return [record for index, record in enumerate(records) if index not in indexes]
-
-
-def _label(record: Record, key: Path | None) -> str:
-    return _text(record).decode() if key is None else str(record.get(key[0])) if key else ""
-
-
-def _text(value: Any) -> bytes:
-    """Values with the same text are the same. Ones that differ in it may be too, which the diff finds out."""
+def _text(record: Record) -> str:
+    """Records with the same text are the same, which `==` can't tell: to Python, true equals 1."""
     try:
-        return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+        return orjson.dumps(record, option=orjson.OPT_SORT_KEYS).decode()
     except orjson.JSONEncodeError:  # an integer past 64 bits
-        return json.dumps(value, sort_keys=True).encode()
+        return json.dumps(record, sort_keys=True)

@@ -49,7 +49,7 @@ class Table:
 
     def holds(self, field: str, value: int | str) -> bool:
         if field not in self._values:
-            self._values[field] = {str(held) for held in self.column(field)}
+            self._values[field] = {str(as_id(held)) for held in self.column(field)}
         return str(value) in self._values[field]
 
     def unlike(self, before: "Table") -> tuple[Iterable[Record], Iterable[Record]]:
@@ -68,6 +68,13 @@ def lookup(value: Any, path: Path) -> Any:
     for step in path:
         value = value.get(step, ABSENT) if isinstance(value, dict) else ABSENT
     return value
+
+
+def as_id(value: Any) -> int | str | None:
+    """The value, if it can be an id: text or a whole number."""
+    if type(value) is float and value.is_integer():
+        return int(value)
+    return value if type(value) in (int, str) else None
 
 
 def under(path: Path, prefix: Path) -> bool:

@@ -30,6 +30,8 @@ def test_twin_parents_are_told_apart_by_their_children():
     ("orders", "lines", "expected"),
     [
         ([(9, "new")], [(5, 9, "tea", 2)], "passed"),
+        ([(9.0, "new")], [(5.0, 9, "tea", 2)], "passed"),
+        ([(1.0, "new")], [(5, 1.0, "tea", 2)], "both"),
         ([(9, "new")], [(5, 2, "tea", 2)], "both"),  # the reference's id, which is nobody's here
         ([(9, "new")], [(5, 1, "tea", 2)], "both"),
         ([(9, "new")], [(5, 9, "tea", 9)], "both"),  # a quantity that equalled the id by chance

@@ -37,7 +37,7 @@ def test_tau_bench_references_pass_and_logged_verdicts_agree(domain, tasks, verd
         checker = build("state", keys, TaskFiles({"a.json": before, "b.json": reference}))
         passed += checker.accepts(reference) and checker.accepts(before) == keys["no_change"]
         for run in runs:
-            if run["task_id"] == gold["task_id"]:
+            if run["task_id"] == gold["task_id"] and run["recorded_state_match"] is not None:
                 agreed += checker.accepts(patched(start, run["patch"])) is run["recorded_state_match"]
     assert (passed, agreed) == (tasks, verdicts)
 

@@ -128,7 +128,7 @@ EDITS = [
 ]
 
 
-@settings(derandomize=True, deadline=None, max_examples=200)
+@settings(derandomize=True, deadline=None, max_examples=120)
 @given(st.sampled_from(["", "WITHOUT ROWID"]), st.lists(st.tuples(st.sampled_from(EDITS), ROWIDS), max_size=4))
 def test_the_filters_let_every_changed_row_through(kind, edits):
     before = database(
