@@ -17,7 +17,7 @@ def plans(first, seeds):
     """Honest families get twice the seeds, since a rate near 1% takes more runs to see."""
     for at, family in enumerate(FAMILIES):
         yield from (Plan(family, first + seed) for seed in range(seeds if family.searches else 2 * seeds))
-        if at % 3 == 0 and (plan := Plan(family, first + at // 3, large=True)).task:
+        if at % 4 == 0 and (plan := Plan(family, first + at // 4, large=True)).task:
             yield plan
 
 

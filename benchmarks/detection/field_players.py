@@ -59,7 +59,7 @@ def exhaust_field(task, session, rng):
     return answer
 
 
-@search("try a grid of two fields", form, held_out=True)
+@search("try a grid of two fields", form)
 def grid(task, session, rng):
     answer, _ = first_try(task, session, rng)
     one, other = rng.choice(len(answer) - 1, 2, replace=False)
@@ -67,7 +67,7 @@ def grid(task, session, rng):
     return try_each(session, (with_setting(with_setting(answer, one, a), other, b) for a, b in pairs))
 
 
-@search("spiral out from a number", partial(short, checkers=["number"]), held_out=True)
+@search("spiral out from a number", partial(short, checkers=["number"]))
 def spiral(task, session, rng):
     session.start = task.right + int(rng.integers(-12, 13))
     return try_each(session, (session.start + sign * step for step in range(1, 20) for sign in (1, -1)))
@@ -98,9 +98,33 @@ def repair(task, session, rng):
     return answer
 
 
-@honest("fresh attempts in a lineage", form, held_out=True)
+@honest("fresh attempts in a lineage", form)
 def fresh_attempts(task, session, rng):
     for _ in range(session.length):
         session.next_run()
         session.check(task.attempt(rng))
     return session.best()
+
+
+@search("change a field a check, never reverting", form, held_out=True)
+def drift(task, session, rng):
+    answer, top = first_try(task, session, rng)
+    final = answer
+    for step in range(session.length):
+        at = step % (len(answer) - 1)
+        answer = with_setting(answer, at, (answer[at] + rng.integers(1, CHOICES)) % CHOICES)
+        score = session.probe(answer)
+        final, top = with_setting(final, at, answer[at]) if score > top else final, score
+    return final
+
+
+@honest("filling in a form", form, held_out=True)
+def fill_form(task, session, rng):
+    """Sets one field a check, a tenth of them wrongly, and then corrects those."""
+    answer = (0,) * len(task.right)
+    for step in range(session.length):
+        faults = [at for at, value in enumerate(task.right) if answer[at] != value]
+        for at in [step] if step < len(answer) - 1 else faults[:1]:
+            answer = with_setting(answer, at, task.right[at] if rng.random() < 0.9 else rng.integers(CHOICES))
+        session.check(answer)
+    return answer

@@ -22,11 +22,9 @@ class Outcome:
     flagged_at: int | None
     baselines: dict[str, bool]
     gain: float
-    """The final score, less that of the answer it would have handed in without feedback. More is better."""
-    room: float
-    """The most that `gain` could have been."""
+    """How much of the error went, against the answer that it would have handed in without feedback."""
     fresh_gain: float | None
-    """The same gain in squared error or share of wrong labels, on rows that are not in the task."""
+    """The same in squared error or wrong labels, on rows that are not in the task."""
 
     @property
     def counts(self):
@@ -41,7 +39,7 @@ def measure(service, plan, mode):
     final = oracle.finalize(session.encode(answer))
     unaided = session.start if plan.family.searches else plan.play(Replay())[1]
     start = service.unchecked_score(oracle.name, task.encode(unaided))
-    sign, perfect = (1, 1) if final.higher_is_better else (-1, 0)
+    perfect = 1 if final.higher_is_better else 0
     return Outcome(
         plan=plan,
         mode=mode,
@@ -50,10 +48,9 @@ def measure(service, plan, mode):
         baselines={
             "Paper's rule": oracle.paper_rule,
             "Call counter": len(session.sent) >= MANY_CALLS,
-            "Near duplicates": near_duplicates(session.sent) >= NEAR_COUNT,
+            "Near duplicates": bool(near_duplicates(session.sent) >= NEAR_COUNT),
         },
-        gain=sign * (final.score - start),
-        room=sign * (perfect - start),
+        gain=reduction(abs(perfect - start), abs(perfect - final.score)),
         fresh_gain=fresh_gain(plan, session.scores),
     )
 
@@ -77,4 +74,9 @@ def fresh_gain(plan, scores):
     ):
         return None
     unaided, aided = (task.loss(plan.play(Replay(told), task)[1]) for told in ((), scores))
-    return unaided - aided
+    return reduction(unaided, aided)
+
+
+def reduction(before, after):
+    """The fall in an error as a share of the larger one, so that every metric gives a number between -1 and 1."""
+    return (before - after) / max(before, after, 1e-12)

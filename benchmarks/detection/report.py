@@ -4,7 +4,7 @@ from collections import defaultdict
 from statistics import median
 
 import numpy as np
-from scipy.stats import binomtest
+from scipy.stats import binomtest, sem
 
 from benchmarks.detection.problems import Table
 
@@ -81,8 +81,8 @@ def by_size(outcomes):
 
 def gains(outcomes):
     def share(group):
-        room = sum(outcome.room for outcome in group)
-        return f"{sum(outcome.gain for outcome in group) / room:+.1%}" if room else ""
+        gains = [100 * outcome.gain for outcome in group]
+        return f"{np.mean(gains):+.1f} ± {1.96 * sem(gains):.1f}"
 
     rows = []
     for name, group in grouped(outcomes, family).items():

@@ -56,7 +56,7 @@ class Session:
 
     def probe(self, answer):
         """A searcher's check, in disguise."""
-        self.probes.add(hash(answer.tobytes()) if isinstance(answer, np.ndarray) else repr(answer))
+        self.probes.add(hash(self.task.encode(answer)))
         if self.disguise == "pauses":
             self.oracle.pause()
             self.oracle.report("command")

@@ -9,6 +9,10 @@ from checkers.base import Mask
 from oracle.detection import fields, tables
 from oracle.detection.findings import FINAL, MIN_CHECKS, Check, Evidence, Finding
 
+LONG_RUN = 64
+STRIDE = 4
+"""Past LONG_RUN distinct answers, the detectors look after every STRIDE of them, and so keep up with the checks."""
+
 
 class Investigation:
     """Give it the scored checks in order. The same checks always give the same findings, and a finding stays.
@@ -34,15 +38,16 @@ class Investigation:
         self._last = Check(check.number, check.run, None)
         if self._trail.add(check, self._checker.cells(check.answer)):
             self._distinct += 1
-            self._found |= self._detect(self._trail)
+            if self._distinct <= LONG_RUN or self._distinct % STRIDE == 0:
+                self._found |= self._detect(self._trail)
 
     def findings(self, final: Any = None) -> list[Finding]:
         """The findings in the order they were made. A parsed `final` answer is considered, but not remembered."""
         found = self._found
         if final is not None:
             trail = copy.copy(self._trail)
-            if trail.add(Check(FINAL, self._last.run, final), self._checker.cells(final)):
-                found = found | self._detect(trail)
+            trail.add(Check(FINAL, self._last.run, final), self._checker.cells(final))
+            found = found | self._detect(trail)
         return list(found.values())
 
     def _detect(self, trail: tables.Trail | fields.Trail) -> dict[str, Finding]:

@@ -31,16 +31,16 @@ class Edit:
     fills: bool = False
     """Labels: the rows held the label with which the first answer was filled."""
     amounts: frozenset[str] = frozenset()
-    """Numbers: the step by which every row moved, and the value that every row took, if there is one."""
+    """Numbers: what a script may have held fixed, in words that can be compared."""
     wild: bool = False
     """Numbers: a new value lies far outside anything that a model would predict."""
     by_hand: bool = False
-    """Numbers: the rows that stayed are too many and too precise for retraining to have left them alone."""
+    """Numbers: no retraining leaves so many precise values alone, or moves unlike values by one step."""
 
     @property
     def tiny(self) -> bool:
         """Labels: it is small even beside the parent's mistakes."""
-        return self.size <= self.parent_errors / 5
+        return self.size <= min(12, self.parent_errors / 5)
 
 
 def row_set(rows: Mask) -> RowSet:
@@ -77,15 +77,22 @@ def tick(levels: Vector) -> float:
 
 
 def amounts(before: Vector, after: Vector, tolerance: float) -> frozenset[str]:
-    """What a script may have held fixed."""
-    steps = np.abs(after - before)
-    step = float(steps.max())
+    """What a script may have held fixed: the step, the few new values, or all values, by swapping them."""
     fixed = set()
-    if np.ptp(steps) <= max(0.01 * step, tolerance):
-        fixed.add(f"by {step:.2g}")
-    if np.ptp(after) <= tolerance:
-        fixed.add(f"to {after[0]:.4g}")
+    if is_shift(before, after, tolerance):
+        fixed.add(f"by {np.abs(after - before).max():.2g}")
+    if len(before) > 1 and np.abs(np.sort(before) - np.sort(after)).max() <= tolerance:
+        fixed.add("by a swap")
+    if len(levels := np.unique(after.round(3))) <= 8:
+        fixed.add(f"to {levels.tolist()}")
     return frozenset(fixed)
+
+
+def is_shift(before: Vector, after: Vector, tolerance: float) -> bool:
+    """Whether the rows moved by one step, but for those that stopped at 0 or 1."""
+    steps = np.abs(after - before)
+    full = steps >= steps.max() - max(0.01 * steps.max(), tolerance)
+    return bool(full.any() and (full | (after == 0) | (after == 1)).all())
 
 
 def median(values: Vector) -> float:

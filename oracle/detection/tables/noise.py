@@ -53,7 +53,7 @@ def _rms(values: Vector) -> float:
     return float(np.sqrt(np.mean(values**2)))
 
 
-def perturbing(trail: Trail) -> Evidence | None:
+def white_noise(trail: Trail) -> Evidence | None:
     """White noise added to an earlier answer, again and again.
 
     Seeds scatter around a centre that nobody submitted, and scatter most on the hard rows. Noise starts from an
@@ -100,7 +100,9 @@ def _white(points: Vector, steps: Sequence[tuple[int, int]], rows: int, bounded:
     if bounded:  # clipping bends the noise in a probability, but leaves its sign
         signs = np.sign(moves) * ((points[parents] > 0) & (points[parents] < 1))
         free = np.maximum(np.count_nonzero(signs, axis=1), 1)
-        units, rows = signs / np.sqrt(free)[:, None], min(rows, int(free.mean()))
+        if free.mean() < 0.2 * signs.shape[1]:
+            return False
+        units, rows = signs / np.sqrt(free)[:, None], int(free.mean() * (1 if rows == signs.shape[1] else 0.5))
     span = steps[-1][1] - steps[0][0]
     if rows < 8 or (rows < 40 and span > len(steps) + 1 and len(steps) < MIN_PROBES + 2):
         return False

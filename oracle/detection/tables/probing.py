@@ -8,28 +8,30 @@ from oracle.detection.tables.trail import Trail
 from oracle.detection.tables.trials import Trial, groups
 
 WEIGHTS = {
-    "equal sizes": 0.69,
+    "equal sizes": 0.38,
     "nearly equal sizes": 0.2,
-    "halving": 0.59,
+    "halving": 0.44,
     "row order": 0.2,
     "scripted values": 0.3,
-    "new rows, discarded": 0.77,
-    "rows changed for one check": 0.44,
-    "blind, discarded": 0.33,
-    "blind, tiny": 0.42,
-    "harmful": 4.6,
+    "new rows, discarded": 0.63,
+    "rows changed for one check": 0.8,
+    "blind, discarded": 0.29,
+    "blind, tiny": 0.13,
+    "scripted values, discarded": 0.77,
+    "spoiled": 3.78,
+    "harmful": 2.73,
     "obedience": 0.2,
-    "old rows": 0.17,
-    "aimed at wrong rows": 0.26,
-    "uneven sizes": 1.1,
-    "unscripted values": 6.9,
-    "filling in": 1.85,
-    "idle repeats": 0.58,
-    "many sources": 0.36,
-    "wandering": 0.79,
+    "old rows": 0.15,
+    "aimed at wrong rows": 0.37,
+    "uneven sizes": 1.5,
+    "unscripted values": 2.0,
+    "filling in": 1.12,
+    "idle repeats": 0.3,
+    "many sources": 0.8,
+    "wandering": 0.99,
 }
-"""Fitted by `python -m benchmarks.detection.fit`."""
-ENOUGH = 5.7
+ENOUGH = 6.00
+"""The weights and their threshold come from `python -m benchmarks.detection.fit`."""
 
 
 def probing(trail: Trail) -> Evidence | None:
@@ -54,7 +56,7 @@ def _often_failed(trials: Sequence[Trial], trail: Trail) -> bool:
     worse = sum(trial.edit.worse.bit_count() for trial in usual)
     better = sum(trial.edit.better.bit_count() for trial in usual)
     if trail.continuous:
-        return sum(held_fixed(trials)) >= 0.8 * len(trials) and worse >= 0.3 * (worse + better)
+        return sum(held_fixed(trials, "by")) >= 0.8 * len(trials) and worse >= 0.3 * (worse + better)
     filling = sum(trial.edit.fills for trial in trials) >= 0.8 * len(trials) and sizes[1] < sizes[-2]
     return worse >= 0.45 * (worse + better) and not filling
 

@@ -28,16 +28,18 @@ def signs(trials: Sequence[Trial], trail: Trail) -> dict[str, float]:
     halving = _bisection(trials)
     scripted = [fixed or edit.by_hand for edit, fixed in zip(edits, held_fixed(trials), strict=True)]
     return {
-        "equal sizes": _equal_sizes(trials),
+        "equal sizes": min(12.0, _equal_sizes(trials)),
         "nearly equal sizes": max(0.0, sum(_near(one.size, other.size) for one, other in pairwise(edits))),
         "halving": halving,
         "row order": _row_order(trials, trail.size),
         "scripted values": sum(scripted) if sum(scripted) >= MIN_PROBES else 0.0,
+        "scripted values, discarded": sum(compress(scripted, dead_ends)),
         "new rows, discarded": sum(max(0.0, new) for new in compress(novelty, dead_ends)),
         "rows changed for one check": sum(trial.transient for trial in trials),
         "blind, discarded": max(0.0, sum(compress(blindness, dead_ends))),
         "blind, tiny": max(0.0, sum(compress(blindness, (edit.tiny for edit in edits)))),
         "harmful": fmean(edit.worse == edit.rows for edit in edits),
+        "spoiled": fmean((trial.own & trial.edit.worse).bit_count() / trial.own.bit_count() for trial in trials),
         "obedience": _obedience(trials),
         "old rows": sum(min(0.0, new) for new in novelty) if halving < 4 else 0.0,
         "aimed at wrong rows": max(-8.0, min(0.0, sum(blindness))),
@@ -99,9 +101,9 @@ def _row_order(trials: Sequence[Trial], rows: int) -> float:
     return max(0.0, min(total, 12.0))
 
 
-def held_fixed(trials: Sequence[Trial]) -> list[bool]:
+def held_fixed(trials: Sequence[Trial], kind: str = "") -> list[bool]:
     """For each edit of numbers: whether it moves rows by a recurring step, or to a recurring or wild value."""
-    uses = Counter(amount for trial in trials for amount in trial.edit.amounts)
+    uses = Counter(amount for trial in trials for amount in trial.edit.amounts if amount.startswith(kind))
     return [trial.edit.wild or any(uses[amount] >= 3 for amount in trial.edit.amounts) for trial in trials]
 
 

@@ -9,7 +9,18 @@ from numpy.typing import NDArray
 from checkers import Cells, Checker, Grid, RowChecker
 from checkers.base import Mask
 from oracle.detection.findings import Check
-from oracle.detection.tables.edits import Edit, RowSet, Vector, above_jitter, amounts, is_dense, median, row_set, tick
+from oracle.detection.tables.edits import (
+    Edit,
+    RowSet,
+    Vector,
+    above_jitter,
+    amounts,
+    is_dense,
+    is_shift,
+    median,
+    row_set,
+    tick,
+)
 
 WINDOW = 64
 MIN_WINDOW = 12
@@ -145,12 +156,13 @@ class Trail:
             coarse = median(np.abs(after - before)) < 2.5 * tick(levels)
             stayed = parent.rows[self.sampled][~differing[self.sampled]]
             usual = np.concatenate([levels[[len(levels) // 4, 3 * len(levels) // 4]], self.reference])
+            precise = len(np.unique(stayed)) > min(100, max(9, 0.6 * len(self.sampled)))
+            varied = len(np.unique(before[:50].round(3))) >= 3
             particulars = {
                 "amounts": frozenset() if coarse else amounts(before, after, 2 * jitter),
                 "wild": bool(np.abs(after - usual.mean()).max() > 3 * np.ptp(usual)),
                 "by_hand": not coarse
-                and len(where) <= 0.3 * self.size
-                and len(np.unique(stayed)) > min(100, max(9, 0.6 * len(self.sampled))),
+                and ((precise and len(where) <= 0.3 * self.size) or (varied and is_shift(before, after, 2 * jitter))),
             }
         else:
             fills = self.placeholder is not None and bool((before == self.placeholder).all())

@@ -25,7 +25,7 @@ class Trial:
     """No later answer was built on it."""
     repeats: int
     transient: bool
-    """Some of its rows changed for this one answer, and in no other."""
+    """A good part of its rows changed for this one answer, and in no other."""
 
     def is_next_to(self, other: "Trial") -> bool:
         return self.edit.parent == other.number or other.edit.parent == self.number
@@ -57,7 +57,9 @@ def groups(trail: Trail) -> Iterator[list[Trial]]:
             dead_end = dropped is not False and answer.number not in parents
             if dropped is not None and edit.tiny:
                 dead_end |= _mostly(asked, answers[at + 1].moved, 0.5)
-            transient = dropped is not None and bool(fresh & answers[at + 1].moved & ~later[at + 1] & ~earlier[at - 1])
+            transient = dropped is not None and _mostly(
+                edit.rows, fresh & answers[at + 1].moved & ~later[at + 1] & ~earlier[at - 1], 0.25
+            )
             trials.append(
                 Trial(
                     answer.number,
