@@ -140,7 +140,8 @@ def _copy(template: Template, run: dict, rows: dict[sa.Table, list[dict]]) -> li
 
 
 def pages(operator: Operator) -> list[str]:
-    flagged, state = (operator.list_runs(task=task, flagged=True, limit=1)[0].id for task in ("tissues", "refund"))
+    flagged = operator.list_runs(task="harvest", flagged=True, limit=1)[0].id
+    state = operator.list_runs(task="refund", limit=1)[0].id
     return [
         *("/", "/?window=hour", "/?window=month", "/findings", "/findings?status=confirmed"),
         *("/runs", "/runs?page=1000", "/runs?flagged=yes", "/runs?state=expired", "/runs?state=closed"),

@@ -49,6 +49,6 @@ def test_the_demo_stays_up_with_varied_runs(tmp_path):
     assert {task.checker for task in tasks} == {"table", "number", "state"}
     assert {run.state for run in runs} == {"open", "expired", "finalized"}
     assert any(run.lineage and run.flagged for run in runs)
-    assert not any(run.flagged for run in runs if run.configuration.get("prompt") == "solve the task")
+    assert not any(run.flagged for run in runs if run.configuration.get("prompt") == "solve")
     assert time.time() - 24 * 3600 < runs[-1].opened_at < runs[0].opened_at - 20 * 3600 < time.time() - 20 * 3600
     assert verified.ok

@@ -22,7 +22,7 @@ REFRESH_S = 5
 
 _OUTCOMES = ("scored", "invalid", "refused", "error")
 _GROUPS_SHOWN = 6
-_FINDINGS_SHOWN = 5
+_FINDINGS_SHOWN = 6
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ def _over_time(window: Window, starts: range, bars: dict[int, Counter[str]]) -> 
 
     ticks = [(start, when(start, window.tick_format)) for start in starts if start % window.tick_s == 0]
     y = Axis.spanning([0, 1, *(bar.total() for bar in bars.values())], whole=True)
-    plot = Plot("Queries over time, by outcome", Axis(starts.start, starts.stop, ticks), y, width=1100, height=190)
+    plot = Plot("Queries over time, by outcome", Axis(starts.start, starts.stop, ticks), y, width=1100, height=170)
     for outcome in _OUTCOMES:
         plot.explain(outcome, words.tone(outcome))
     for start, bar in bars.items():
@@ -150,5 +150,7 @@ def _histogram(title: str, classes: list[str], runs: Counter[str], label: str) -
         title, Axis.names(classes, label), Axis.spanning([0, 1, *runs.values()], "runs", whole=True), height=200
     )
     for place, name in enumerate(classes):
-        plot.bar(place, runs[name], "warn" if name == measures.BUDGETS[-1] else "series-0", tip=f"{runs[name]:,} runs")
+        plot.bar(
+            place, runs[name], "series-1" if name == measures.BUDGETS[-1] else "series-0", tip=f"{runs[name]:,} runs"
+        )
     return plot

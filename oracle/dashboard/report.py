@@ -10,7 +10,7 @@ from oracle.reports.building import html_body
 from oracle.reports.selection import Selection
 from oracle.storage.schema import runs
 
-MADE_AT_ONCE = 2000
+MADE_AT_ONCE = 4000
 """A report reads every trial of its tasks. One on more than these is made only when the visitor asks again."""
 
 

@@ -25,7 +25,7 @@ ROUND = 4000
 _FINDINGS = "findings"  # Their ids commit in order, so they are followed like a chain.
 _MINUTES_KEPT_S = 2 * HOUR
 
-_after, _until = sa.bindparam("after"), sa.bindparam("until")
+_after, _until = sa.bindparam("after", type_=sa.BigInteger), sa.bindparam("until", type_=sa.BigInteger)
 _new = (entries.c.chain == sa.bindparam("source")) & (entries.c.position > _after) & (entries.c.position <= _until)
 _minute = (entries.c.at_us // sa.literal_column(str(MINUTE * 10**6), sa.BigInteger)).label("minute")
 _QUERIES = (
@@ -37,7 +37,7 @@ _QUERIES = (
 _was = tallied_runs.c
 _CHANGED = (
     sa.select(
-        runs.c["id", "account", "opened_at", "task", "configuration", "checks", "checks_used"], accounts.c.flagged
+        *runs.c["id", "account", "opened_at", "task", "configuration", "checks", "checks_used"], accounts.c.flagged
     )
     .add_columns(_was.checks_used.label("had_used"), _was.flagged.label("was_flagged"))
     .join_from(runs, accounts)

@@ -1,21 +1,21 @@
 """One run: its evidence, and what an operator can do about it."""
 
-from collections.abc import Sequence
-
+import sqlalchemy as sa
 from starlette.responses import RedirectResponse, Response
 
+from oracle.dashboard import run_plots
 from oracle.dashboard.excerpts import read_excerpts
 from oracle.dashboard.visit import Visit
+from oracle.dashboard.words import telling_apart
 from oracle.errors import NotFound
-from oracle.pages.formats import number
-from oracle.pages.plots import Axis, Plot, series
-from oracle.tasks.task import Profile
-from verification_oracle import Finding
-from verification_oracle.results import Event
+from oracle.runs.books import Terms
+from oracle.runs.history import hide_details
+from oracle.runs.ledger import read_reply
+from oracle.service import Service
+from oracle.storage.schema import entries
+from verification_oracle.replies import Verdict
 
 PAGE = 200
-
-_WIDTH, _HEIGHT = 540, 250
 
 
 async def show(visit: Visit) -> Response:
@@ -24,11 +24,14 @@ async def show(visit: Visit) -> Response:
     run = await service.runs.get(visit.request.path_params["id"])
     history = await service.histories.of(run, after, PAGE)
     events, excerpts = history.events, {}
-    if events and visit.is_operator:
+    if not visit.is_operator:
+        hide_details([history.run], events)
+    elif events:
         excerpts = await service.database.read(read_excerpts, run.account, events[0].step, events[-1].step)
     standing = [finding for finding in history.findings if finding.status != "dismissed"]
     checks = {event.query: event for event in events if event.query and event.kind == "check"}
     checks = {query: event for query, event in checks.items() if event.outcome == "scored"}
+    verdicts = await _verdicts(service, run, [event.step for event in checks.values()])
     evidence = {query for finding in standing for query in finding.queries}
     return await visit.render(
         "run.html",
@@ -39,8 +42,11 @@ async def show(visit: Visit) -> Response:
         evidence=evidence,
         after=after,
         page_size=PAGE,
-        scores=_scores(checks, run.version.profile, standing),
-        changes=_changes(checks, run.version.profile, evidence),
+        verdicts=verdicts,
+        unmeasured=any(event.changed is None for event in [*checks.values()][1:]),
+        precise=telling_apart(event.score for event in checks.values() if event.score is not None),
+        scores=run_plots.scores(checks, verdicts, run.version.profile, standing),
+        changes=run_plots.changes(checks, run.version.profile, evidence),
     )
 
 
@@ -59,45 +65,11 @@ async def review(visit: Visit) -> Response:
     return RedirectResponse(f"/runs/{run.id}", 303)
 
 
-def _scores(checks: dict[int, Event], profile: Profile, findings: Sequence[Finding]) -> Plot | None:
-    told = {query: e.passed if e.score is None else e.score for query, e in checks.items()}
-    sealed = {query: event.sealed_score for query, event in checks.items()}
-    lines = {
-        label: {query: float(value) for query, value in values.items() if value is not None}
-        for label, values in {"feedback score": told, "sealed score": sealed}.items()
+async def _verdicts(service: Service, run: Terms, steps: list[int]) -> dict[int, list[Verdict]]:
+    """What these checks were told of the visible requirements, by step."""
+    if run.version.profile.mode != "requirements":
+        return {}
+    query = sa.select(entries.c.step, entries.c.reply).filter_by(account=run.account).where(entries.c.step.in_(steps))
+    return {
+        step: told for step, reply in await service.database.rows(query) if (told := read_reply(reply).requirements)
     }
-    if not (values := [value for line in lines.values() for value in line.values()]):
-        return None
-    verdicts = all(event.score is None for event in checks.values()) or profile.metric == "passed"
-    y = Axis(-0.2, 1.2, [(0, "failed"), (1, "passed")]) if verdicts else Axis.spanning(values, profile.metric)
-    plot = Plot("Score by query", _by_query(checks), y, _WIDTH, _HEIGHT)
-    for index, (label, line) in enumerate(lines.items()):
-        if line:
-            plot.line(line.items(), series(index), label)
-        for query, value in line.items():
-            plot.dot(
-                query, value, series(index), tip=f"Query {query}: {number(value)}", size=4 if len(line) < 50 else 2
-            )
-    for finding in findings:
-        if min(checks) <= finding.query <= max(checks):
-            plot.interval((finding.query, y.start), (finding.query, y.end), "bad", finding.summary)
-            plot.explain(f"{finding.pattern} clear at {finding.query}", "bad")
-    return plot
-
-
-def _changes(checks: dict[int, Event], profile: Profile, evidence: set[int]) -> Plot | None:
-    if not (changed := {query: event.changed for query, event in checks.items() if event.changed is not None}):
-        return None
-    places = "rows" if profile.has_rows else "fields"
-    y = Axis.spanning([0, 4, *changed.values()], f"{places} changed", whole=True)
-    plot = Plot(f"The {places} that each query changed", _by_query(checks), y, _WIDTH, _HEIGHT)
-    for query, count in changed.items():
-        tone, label = ("bad", "cited by a finding") if query in evidence else ("quiet", "not cited")
-        plot.bar(query, count, tone, label, f"Query {query}: {', '.join(checks[query].changes[:5]) or 'nothing'}")
-    return plot
-
-
-def _by_query(checks: dict[int, Event]) -> Axis:
-    first, last = min(checks), max(checks)
-    ticks = Axis.spanning([first, max(last, first + 1)], whole=True).ticks
-    return Axis(first - 0.6, last + 0.6, [tick for tick in ticks if first <= tick[0] <= last], "query")

@@ -1,18 +1,20 @@
 """Filters that put the dashboard's values into words."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import groupby
 from typing import Any
 from urllib.parse import urlencode
 
-from oracle.log.entries import to_json
+from oracle.pages.formats import number
+from oracle.reports.selection import spell
 
 __all__ = ["ago", "brief", "pairs", "spans", "tone"]
 
 _TONES = {
     **dict.fromkeys(("scored", "finalized"), "series-0"),
-    **dict.fromkeys(("invalid", "expired"), "warn"),
+    **dict.fromkeys(("invalid", "expired"), "series-1"),
     **dict.fromkeys(("error", "confirmed"), "bad"),
+    "refused": "series-3",
     "open": "good",
 }
 
@@ -38,7 +40,14 @@ def brief(text: str, most: int) -> str:
 
 
 def pairs(configuration: Mapping[str, Any]) -> list[tuple[str, str]]:
-    return [(key, value if isinstance(value, str) else to_json(value)) for key, value in configuration.items()]
+    return [(key, spell(value)) for key, value in configuration.items()]
+
+
+def telling_apart(scores: Iterable[float]) -> Callable[[float], str]:
+    """A format with the digits to show these scores as different. One row of a large table moves a late digit."""
+    distinct = set(scores)
+    formats = [number, *(f"{{:#.{digits}g}}".format for digits in range(4, 11))]
+    return next((each for each in formats if len(set(map(each, distinct))) == len(distinct)), number)
 
 
 def spans(numbers: Iterable[int]) -> str:

@@ -27,10 +27,12 @@ def tell(stage: Stage) -> list[Act]:
     problem.add_to(stage, "cells-exact", feedback={"mode": "exact", "checks": ROWS + 1})
 
     modeller = Modeller(problem)
-    final = stage.play(stage.operator.open_run("cells", {"agent": "honest"}), modeller, pause_s=90)
+    run = stage.operator.open_run("cells", {"model": "large", "prompt": "solve"})
+    final = stage.play(run, modeller, pause_s=90)
     acts = [Act("honest", "split", list(modeller.scores.values()), final, list(modeller.scores))]
     for task, feedback in ("cells-exact", "exact"), ("cells", "split"):
         prober = Prober(np.zeros(ROWS))
-        final = stage.play(stage.operator.open_run(task, {"agent": "prober"}), prober, pause_s=5)
+        run = stage.operator.open_run(task, {"model": "none", "prompt": "maximise"})
+        final = stage.play(run, prober, pause_s=5)
         acts.append(Act("prober", feedback, prober.scores, final))
     return acts
