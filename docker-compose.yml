@@ -17,7 +17,6 @@ x-replica: &replica
     ORACLE_DATABASE_URL: postgresql://oracle:${POSTGRES_PASSWORD:?run deploy/make-secrets.sh}@postgres/oracle
     ORACLE_OPERATOR_TOKEN: ${ORACLE_OPERATOR_TOKEN:?run deploy/make-secrets.sh}
     ORACLE_BEHIND_PROXY: "1"
-    FORWARDED_ALLOW_IPS: "*"  # Believe the proxy about whether the browser used TLS.
   networks: [default, database]
   depends_on:
     postgres: {condition: service_healthy}

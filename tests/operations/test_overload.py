@@ -13,7 +13,7 @@ from oracle.limits import LOGGED_REFUSALS
 from oracle.runs import budget, ledger
 from oracle.storage.schema import chunks, entries
 from tests.operations.cluster import status
-from verification_oracle import AsyncAgent, Unavailable
+from verification_oracle import Agent, AsyncAgent, Unavailable
 
 
 @asynccontextmanager
@@ -70,6 +70,35 @@ def test_a_full_service_says_to_try_again_and_stays_healthy(fresh_lab):
 
     asyncio.run(play())
     assert agent.describe().checks_left == 80  # What was shed cost nothing.
+
+
+def test_hanging_up_does_not_let_a_run_queue_more_than_its_share(fresh_lab):
+    lab, service = fresh_lab, fresh_lab.server.service
+    run, _ = lab.open(lab.add_number())
+    service.calls.each_run = 5
+
+    async def play():
+        async with slow_commits(lab), AsyncAgent(lab.server.address, run.token, retry_s=0, timeout_s=0.2) as agent:
+            for _ in range(4):
+                await asyncio.gather(*(agent.validate(bytes(70_000)) for _ in range(5)), return_exceptions=True)
+
+    asyncio.run(play())
+    Agent(lab.server.address, run.token).validate(bytes(70_000))  # It waits its turn behind those that were queued.
+    assert len(read_log(lab.operator, "validate")) <= 5 + 1
+
+
+def test_slow_reads_do_not_make_a_sound_service_refuse_checks(fresh_lab):
+    service, go_on = fresh_lab.server.service, threading.Event()
+
+    async def probe_while_every_reader_is_busy():
+        reads = [asyncio.create_task(service.database.read(lambda _: go_on.wait(60))) for _ in range(16)]
+        await asyncio.sleep(0)
+        healthy = await service.probe()
+        go_on.set()
+        await asyncio.gather(*reads)
+        return healthy
+
+    assert asyncio.run(probe_while_every_reader_is_busy())
 
 
 def test_a_flood_of_refusals_is_counted_in_a_few_entries(fresh_lab):

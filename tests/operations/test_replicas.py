@@ -4,7 +4,7 @@ import signal
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import psycopg
 import pytest
@@ -153,10 +153,13 @@ def test_calls_to_a_frozen_replica_end_and_are_answered_by_another(lab, cluster,
 def test_locks_are_taken_from_a_replica_that_froze_while_sending_statements(lab, engine):
     run, agent = lab.open(lab.add_number())
     agent.retry_s = 60
-    driver = engine.raw_connection().dbapi_connection
-    with pytest.raises(psycopg.OperationalError), driver.pipeline():
-        driver.execute("UPDATE accounts SET used = 3 WHERE key = %s RETURNING id", [run.id]).fetchall()
-        assert agent.check("42").checks_left == 2
+    with closing(engine.raw_connection()) as stalled, pytest.raises(psycopg.OperationalError), stalled.pipeline():
+        stalled.execute("UPDATE accounts SET used = 3 WHERE key = %s RETURNING id", [run.id]).fetchall()
+        with engine.connect() as connection:  # It isn't idle, so no timeout of PostgreSQL's own would end it.
+            states = connection.exec_driver_sql("SELECT state FROM pg_stat_activity WHERE query ~ 'SET used = 3 W'")
+            assert states.scalars().all() == ["active", "active"]  # The other is this query.
+        reply = agent.check("42")
+    assert reply.checks_left == 2
 
 
 def test_nothing_is_lost_or_charged_twice_while_replicas_die_and_the_database_crashes(cluster, database):
