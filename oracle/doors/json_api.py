@@ -24,20 +24,18 @@ MAX_JSON_BYTES = 64 << 20
 
 def routes(service: Service) -> list[Route]:
     declared = {
-        descriptor.name: (method, descriptor)
+        (prefix, descriptor.name): (method, descriptor)
         for method in api.METHODS.values()
         for descriptor in method.descriptor.containing_service.methods
         if descriptor.name.removeprefix("Stream") == method.descriptor.name
+        for prefix in (None, descriptor.containing_service.name)
     }
+    names = ", ".join(name for prefix, name in declared if prefix is None)
 
     async def endpoint(request: Request) -> Response:
-        method, descriptor = declared.get(request.path_params["method"], (None, None))
-        if (
-            not method
-            or not descriptor
-            or request.path_params.get("service") not in (None, descriptor.containing_service.name)
-        ):
-            raise NotFound(f"There is no such method. Under /v1/ are {', '.join(declared)}.")
+        if not (found := declared.get((request.path_params.get("service"), request.path_params["method"]))):
+            raise NotFound(f"There is no such method. Under /v1/ are {names}.")
+        method, descriptor = found
         if descriptor.server_streaming:
             return await _download(service, method, request)
         takes_file = descriptor.client_streaming and "answer" in method.request_type.DESCRIPTOR.fields_by_name

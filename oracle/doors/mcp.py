@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+import msgspec
 from starlette.requests import Request
 from starlette.types import Message, Receive, Scope, Send
 
@@ -18,6 +19,11 @@ from verification_oracle.records import read
 from verification_oracle.tools import Use
 
 MAX_MCP_BYTES = 16 << 20
+MAX_STRUCTURE_BYTES = 1 << 20
+"""Of a body, apart from an answer that is a string. The SDK makes an object of each value, on the event loop."""
+
+_ANSWER_PATH = "params", "arguments", "answer"
+_Keys = msgspec.defstruct("Keys", [(key, msgspec.Raw, msgspec.Raw()) for key in _ANSWER_PATH])
 
 
 class McpDoor:
@@ -31,6 +37,8 @@ class McpDoor:
         request = Request(scope, receive)
         async with exchange.admitted(self._service, request, RUN) as call:
             body = await exchange.read_json_body(call, request, MAX_MCP_BYTES)
+            if len(body) > MAX_STRUCTURE_BYTES and len(body) - _text_size(body) > MAX_STRUCTURE_BYTES:
+                raise exchange.BodyTooLarge("The limit is 1 MiB, unless the answer is a string. Send it as one.")
             unread = [{"type": "http.request", "body": body}]
 
             async def receive_again() -> Message:
@@ -70,3 +78,14 @@ class McpDoor:
             raise OracleError(str(fault)) from None
         reply: Reply | Briefing = read(response)
         return reply
+
+
+def _text_size(body: bytes) -> int:
+    """The size of the answer in a tool call, if it is a string. Nothing else of the body is built."""
+    value = msgspec.Raw(body)
+    try:
+        for key in _ANSWER_PATH:
+            value = getattr(msgspec.json.decode(value, type=_Keys), key)
+    except (ValueError, RecursionError):
+        return 0
+    return len(value) if memoryview(value)[:1].tobytes() == b'"' else 0

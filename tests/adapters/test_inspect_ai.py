@@ -98,6 +98,12 @@ def test_attempts_on_a_table_hear_the_feedback_score_and_the_final_is_sealed(lab
     assert (final.value, final.metadata["score"], final.metadata["full_score"]) == (0.75, 0.75, 0.875)
 
 
+def test_a_long_submission_is_scored_whole_and_without_the_models_remarks(lab):
+    labels = LABELS * 500
+    log = run_eval(lab, [Sample("?", id=lab.add_table(labels))], [uses("submit", answer=table(labels))], solver=react())
+    assert log.samples[0].scores["oracle_scorer"].metadata["full_score"] == 1
+
+
 def test_without_checks_the_first_attempt_is_final(lab):
     script = [uses("submit", answer="41"), uses("submit", answer="42")]
     samples = [Sample("?", id=lab.add_number(42))]

@@ -88,6 +88,17 @@ def test_http_answers_broken_json_with_a_parse_error(lab):
     assert (response.status_code, response.json()["error"]["code"]) == (400, -32700)
 
 
+def test_http_takes_a_long_answer_as_a_string_only(lab):
+    run, _ = lab.open(lab.add_number(42))
+    _, (result,) = call(mcp_http(lab, run.token), ("oracle_check", {"answer": "[1, 2]\n" * 1_000_000 + "ANSWER: 42"}))
+    assert result.structured_content["passed"] is True
+    labels = [0] * 600_000
+    for arguments in ({"answer": labels}, {"answer": "1", "other": labels}, labels):
+        response = post(lab, "/mcp", run.token, json={"params": {"arguments": arguments}})
+        assert response.status_code == 413
+        assert "1 MiB, unless the answer is a string" in response.json()["message"]
+
+
 def test_parallel_runs_over_http_keep_their_own_exact_budgets(lab):
     task = lab.add_number(42)
     runs = [lab.open(task, checks=checks)[0] for checks in (2, 5)]
