@@ -9,6 +9,7 @@ from typer import Argument, BadParameter, Option, Typer
 
 from oracle.cli.shared import Address, Json, connect, console, errors, fail, plain, print_json, print_table, save
 from oracle.reports.wording import amount
+from verification_oracle import Operator
 
 app = Typer()
 
@@ -51,13 +52,16 @@ def report(
 
 @app.command()
 def regrade(
-    task: Annotated[str, Argument(help="Add its corrected version first, with `oracle task add`.")],
+    tasks: Annotated[
+        list[str] | None, Argument(help="By default, all that have results from an earlier version.")
+    ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show what would change, and store nothing.")] = False,
     json: Json = False,
     address: Address = None,
 ) -> None:
-    """Score a task's stored finals against its current version. The earlier results stay in the log."""
-    finals = connect(address).regrade(task, dry_run=dry_run)
+    """Score stored finals against their task's current version. The earlier results stay in the log."""
+    operator = connect(address)
+    finals = [each for task in tasks or _outdated(operator) for each in operator.regrade(task, dry_run=dry_run)]
     failed = [each.run_id for each in finals if each.new_outcome == "error"]
     if json:
         print_json(finals)
@@ -71,6 +75,11 @@ def regrade(
         console.print(f"Graded {amount(len(finals) - len(failed), 'final')} again: {len(changed):,} {verdict}")
     if failed:
         fail(f"The checker failed on {amount(len(failed), 'final')}, whose old results stand: first run {failed[0]}.")
+
+
+def _outdated(operator: Operator) -> list[str]:
+    tasks = orjson.loads(operator.report())["tasks"]
+    return [task["task"] for task in tasks if any(not version["current"] for version in task["versions"])]
 
 
 def _write(path: Path, text: str) -> None:

@@ -4,6 +4,8 @@ import asyncio
 import csv
 import io
 from collections.abc import Callable
+from functools import cache, partial
+from itertools import repeat
 from typing import Any, TypeVar
 
 import orjson
@@ -14,7 +16,7 @@ from oracle.pages import environment
 from oracle.reports.charts import charts
 from oracle.reports.figures import build
 from oracle.reports.selection import Selection, spell
-from oracle.reports.tables import sections
+from oracle.reports.tables import Table, sections
 from oracle.reports.trials import COLUMNS, Row, read_stored
 from oracle.reports.wording import headline
 from oracle.service import Service
@@ -51,11 +53,17 @@ def _body(report: Row, limit: int, trial_limit: int | None, run_url: str = "") -
             headline=headline(report),
             sections=sections(report, limit, trial_limit),
             charts=charts(report) if report["trials"] else {},
-            run_url=run_url,
-            zip=zip,
+            rows=partial(_rows, run_url),
         )
     )
     return Markup(text)
+
+
+def _rows(run_url: str, table: Table) -> Markup:
+    """Most cells of a long table are alike, so each is rendered once."""
+    cell = cache(environment("oracle.reports").get_template("report-cell.html").module.cell)  # type: ignore[attr-defined]  # A macro.
+    kinds = table.kinds
+    return Markup("\n".join(f"<tr>{''.join(map(cell, row, kinds, repeat(run_url)))}</tr>" for row in table.rows))
 
 
 def _page(report: Row) -> bytes:

@@ -29,10 +29,16 @@ def charts(report: Json) -> dict[str, list[Chart]]:
     found["configurations"] += (
         _rates(groups, name) for name in ("completed", "passed") if any(g[name] for g in groups)
     )
+    by_metric = defaultdict(list)
+    for trial in report["trials"]:
+        if trial["completed"]:
+            by_metric[trial["metric"], trial["higher_is_better"]].append(trial)
     scales = [scale for scale in report["overall"]["scores"] if scale["score"]]
     for scale in sorted(scales, key=lambda scale: -scale["score"]["n"])[:_SCALES]:
         name = measure(scale)
-        trials = [trial for trial in report["trials"] if trial["completed"] and _lies_on(trial, scale)]
+        trials = [
+            t for t in by_metric[scale["metric"], scale["higher_is_better"]] if scale["task"] in (None, t["task"])
+        ]
         if any(trial["score"] not in (0, 1) for trial in trials):  # Else the pass rate says it all.
             figures = [next((each["score"] for each in g["scores"] if measure(each) == name), None) for g in groups]
             found["scores"].append(_distribution(groups, figures, trials, "score", name))
@@ -57,11 +63,6 @@ def charts(report: Json) -> dict[str, list[Chart]]:
         for chart in (*found["configurations"], *found["scores"]):
             chart.caption += f" It shows the first {_ROWS} configurations."
     return found
-
-
-def _lies_on(trial: Json, scale: Json) -> bool:
-    same_metric = (trial["metric"], trial["higher_is_better"]) == (scale["metric"], scale["higher_is_better"])
-    return same_metric and scale["task"] in (None, trial["task"])
 
 
 def _rows(title: str, x: Axis, names: Sequence[str], row_height: int, width: int = 540) -> Plot:

@@ -52,6 +52,8 @@ def _variance(sheet: Sheet) -> Iterator[Row]:
 def _effects(sheet: Sheet) -> Iterator[Row]:
     for names, sample in sheet.samples(("completed", "passed", *_EXPLAINED)):
         for key in sheet.varying:
+            if key in sheet.identifiers:
+                continue
             if effect := effect_size(sample, sheet.keys[key].codes):
                 yield names | {"key": key} | effect
 
@@ -74,7 +76,7 @@ def _notes(report: Row, sheet: Sheet, selection: Selection) -> Iterator[str]:
             lambda task: len(task["versions"]) > 1
         ),
         "Trials were graded by an earlier version of: {}. `oracle regrade` scores them by the current one.": (
-            lambda task: [version["digest"] != task["digest"] for version in task["versions"]] == [True]
+            lambda task: [version["current"] for version in task["versions"]] == [False]
         ),
     }
     for text, applies in cautions.items():
@@ -89,5 +91,5 @@ def _notes(report: Row, sheet: Sheet, selection: Selection) -> Iterator[str]:
     ]
     if merged:
         yield f"Trials that differ only in {some(merged)} count as repeats of one configuration."
-    elif len(sheet.groups) == len(sheet.trials) > 2:
-        yield "No two trials share a configuration. If a key holds a seed or an id, group by the other keys."
+    elif len(sheet.groups) > 2 and len(sheet.grouped([sheet.groups.of, sheet.tasks.codes])) == len(sheet.trials):
+        yield "No configuration was repeated on a task. If a key holds a seed or a repeat, group by the other keys."

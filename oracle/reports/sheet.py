@@ -3,9 +3,8 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from oracle.reports.statistics.means import ANY, POSITIVE, SHARE, Bounds, Sample
 from oracle.reports.trials import Row, Stored
 
 MAX_KEYS = 1000
+_MANY_VALUES = 50
 
 _SHARES = ("passed", "accuracy", "balanced_accuracy", "precision", "recall", "f1", "f1_macro", "f1_weighted")
 _UNITLESS: dict[str, Bounds] = {
@@ -71,19 +71,15 @@ def in_order(value: Any) -> tuple[Any, ...]:
 class Sheet:
     def __init__(self, stored: Stored, selection: Selection) -> None:
         self.stored = stored
-        names = _key_names(stored.trials)
-        for name in selection.where if stored.trials else ():
-            check_key(name, names)
-        wanted = {name: spellings(typed) for name, typed in selection.where.items()}
-        self.trials = trials = [
-            trial
-            for trial in stored.trials
-            if all(spell(trial["configuration"].get(name)) in values for name, values in wanted.items())
-        ]
+        self.trials = trials = _select(stored.trials, selection.where)
         self.keys = _keys(trials)
         self.varying = [name for name, key in self.keys.items() if len(key.values) > 1]
         self.tasks = _key([trial["task"] for trial in trials])
-        self.group_by = list(dict.fromkeys(selection.group_by or self.keys))
+        self.identifiers = [
+            name for name, key in self.keys.items() if len(key.values) > max(len(trials) / 2, _MANY_VALUES)
+        ]
+        """Keys such as a seed, of which most trials have a value of their own. They group only on request."""
+        self.group_by = list(dict.fromkeys(selection.group_by or [n for n in self.keys if n not in self.identifiers]))
         for name in self.group_by if trials else ():
             check_key(name, [*self.keys, "task"])
         grouped = {name: self.keys.get(name, self.tasks) for name in self.group_by}
@@ -91,14 +87,13 @@ class Sheet:
         self.configurations = [
             {name: key.values[key.codes[row]] for name, key in grouped.items()} for row in self.groups.first
         ]
-        scales = [
-            Scale(t["metric"], t["higher_is_better"], None if t["metric"] in _UNITLESS else t["task"]) for t in trials
-        ]
-        self.scales = sorted(set(scales), key=lambda scale: (*scale[:2], in_order(scale.task)))
+        metrics = [(trial["metric"], trial["higher_is_better"], trial["task"]) for trial in trials]
+        scales = {each: Scale(*each[:2], None if each[0] in _UNITLESS else each[2]) for each in set(metrics)}
+        self.scales = sorted(set(scales.values()), key=lambda scale: (*scale[:2], in_order(scale.task)))
         places = {scale: place for place, scale in enumerate(self.scales)}
-        self.scale = np.array([places[scale] for scale in scales], np.intp)
+        self.scale = np.array([places[scales[each]] for each in metrics], np.intp)
         self._lineage = encode((t["task"], t["lineage"]) if t["lineage"] else t["id"] for t in trials)
-        self.column = cache(self._column)
+        self._columns: dict[str, Values] = {}
         self._verdicts = {trial["task"]: False for trial in trials if trial["completed"]}
         self._verdicts |= {trial["task"]: True for trial in trials if trial["passed"] is not None}
 
@@ -133,9 +128,11 @@ class Sheet:
                 scale, part = self.scales[place], scores.only(np.array(rows[place]))
                 yield {"measure": name, **scale._asdict()}, replace(part, bounds=scale.bounds)
 
-    def _column(self, name: str) -> Values:
+    def column(self, name: str) -> Values:
         """NaN where a trial doesn't count. One that didn't complete has failed, and earned nothing."""
-        values = np.array([trial[name] for trial in self.trials], float)
+        if name in self._columns:
+            return self._columns[name]
+        values = self._columns[name] = np.array([trial[name] for trial in self.trials], float)
         if name == "passed":
             judged = np.array([self.gives_verdict(task) for task in self.tasks.values], bool)
             values[(self.column("completed") == 0) & judged[self.tasks.codes]] = 0
@@ -149,6 +146,16 @@ def check_key(name: str, names: Sequence[str]) -> None:
     if name not in names:
         known = f"The keys are {some(names, 30)}." if names else "Their configurations are empty."
         raise BadRequest(f"None of these trials has the configuration key {name[:200]!r}. {known}")
+
+
+def _select(trials: list[Row], where: Mapping[str, str]) -> list[Row]:
+    if where and trials:
+        names = _key_names(trials)
+        for name, typed in where.items():
+            check_key(name, names)
+            wanted = spellings(typed)
+            trials = [trial for trial in trials if spell(trial["configuration"].get(name)) in wanted]
+    return trials
 
 
 def _distinct(trials: list[Row]) -> list[dict[str, Any]]:

@@ -89,8 +89,10 @@ def task_rows(sheet: Sheet) -> list[Row]:
                 "flagged": flagged,
                 "flagged_share": flagged / trials,
                 "served_batches": current.served_batches,
-                "digest": current.digest,
-                "versions": [{"digest": digest, "split": split} for digest, split in graded_by],
+                "versions": [
+                    {"digest": digest, "split": split, "current": (digest, split) == (current.digest, current.split)}
+                    for digest, split in graded_by
+                ],
             }
         )
     return rows

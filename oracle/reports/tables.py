@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from oracle.pages.formats import MISSING
@@ -45,10 +45,13 @@ def sections(report: Json, limit: int, trial_limit: int | None) -> Iterator[Sect
     counted = "completed", "passed", "reward", "intervals"
     yield from section("configurations", "Configurations", counted, table(groups, lines.outcomes))
     if comparison := report["comparison"]:
-        differences = table(comparison["measures"], lines.difference(comparison))
+        differences = table(sorted(comparison["measures"], key=_is_of_one_task), lines.difference(comparison))
         yield Section("comparison", *_compared(comparison), [differences] if differences.rows else [])
 
-    scores = sorted(((g["label"], scale) for g in groups for scale in g["scores"]), key=lambda pair: measure(pair[1]))
+    scores = sorted(
+        ((g["label"], scale) for g in groups for scale in g["scores"]),
+        key=lambda pair: (_is_of_one_task(pair[1]), measure(pair[1])),
+    )
     gaps = [(g["label"], name, g) for name in ("gap_closed", "full_gap_closed") for g in groups if g[name]]
     counted_scores = "score", "gap_closed", "full_score"
     yield from section("scores", "Scores", counted_scores, table(scores, lines.score), table(gaps, lines.gap))
@@ -63,9 +66,10 @@ def sections(report: Json, limit: int, trial_limit: int | None) -> Iterator[Sect
     goals = table(list(_levels(groups)), lines.goal_completion)
     yield from section("goals", "Goal completion", ["goal_completion"], goals)
 
-    shares = table(list(_shares(report["variance"])), lines.variance)
+    shares = table(list(_shares(sorted(report["variance"], key=_is_of_one_task))), lines.variance)
     yield from section("variance", "Variance from repeats", ["variance"], shares)
-    yield from section("effects", "Effect of each key", ["effects"], table(report["effects"], lines.effect))
+    effects = table(sorted(report["effects"], key=_is_of_one_task), lines.effect)
+    yield from section("effects", "Effect of each key", ["effects"], effects)
     yield from section("cost", "Time, cost and checks", ("seconds", "billed_usd"), table(groups, lines.cost))
     yield from section("tasks", "Tasks", ("checks_used", "flagged"), table(report["tasks"], lines.task_use))
     yield from section(
@@ -77,7 +81,13 @@ def _table(limit: int | None, items: Sequence[Any], line: Callable[..., Line]) -
     """An item that is a tuple holds several arguments of `line`."""
     made = [line(*item) if isinstance(item, tuple) else line(item) for item in items[:limit]]
     headers = [name for name in (made[0] if made else ()) if any(each[name] is not None for each in made)]
-    return Table(headers, [[_cell(each[name]) for name in headers] for each in made], len(items) - len(made))
+    cell = cache(_cell)  # Equal cells share one object.
+    return Table(headers, [[cell(each[name]) for name in headers] for each in made], len(items) - len(made))
+
+
+def _is_of_one_task(names: Json) -> bool:
+    """There may be hundreds of such rows, so they come last."""
+    return bool(names.get("task"))
 
 
 def _cell(value: Cell | str | None) -> Cell:

@@ -35,10 +35,10 @@ def _grids(table: Table) -> Iterator[rich.table.Table]:
     """One table, or several if it is too wide. Each starts with the columns that name the rows."""
     kinds = table.kinds
     columns = [[_text(cell, kind) for cell in cells] for kind, *cells in zip(kinds, *table.rows, strict=True)]
-    widest = console.width // 3
+    caps = [console.width // (2 if kind == "number" else 3) for kind in kinds]
     widths = [
-        min(max(len(header), *map(len, cells)), widest) + 2
-        for header, cells in zip(table.headers, columns, strict=True)
+        min(max(len(header), *map(len, cells)), cap) + 2
+        for header, cells, cap in zip(table.headers, columns, caps, strict=True)
     ]
     names = list(takewhile(lambda index: kinds[index] != "number", range(len(kinds))))
     parts = [names.copy()]
@@ -50,7 +50,7 @@ def _grids(table: Table) -> Iterator[rich.table.Table]:
         grid = rich.table.Table(box=None, pad_edge=False, header_style="bold")
         for index in part:
             header, is_number = Text(plain(table.headers[index])), kinds[index] == "number"
-            grid.add_column(header, justify="right" if is_number else "left", overflow="fold", max_width=widest)
+            grid.add_column(header, justify="right" if is_number else "left", overflow="fold", max_width=caps[index])
         for row in zip(*(columns[index] for index in part), strict=True):
             grid.add_row(*row)
         yield grid

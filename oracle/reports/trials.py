@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from types import SimpleNamespace
 from typing import Any
 
 import orjson
@@ -53,15 +54,16 @@ _CHECKER_FAILED = (
     .filter_by(kind="final", outcome="error")
     .where(entries.c.account.in_(sa.select(runs.c.account).where(runs.c.final_step.is_(None))))
 )
-_CURRENT = sa.select(tasks.c.id, tasks.c.served_batches, versions.c.digest, versions.c.profile).join_from(
-    tasks, versions
-)
+_CURRENT = sa.select(
+    tasks.c.id, tasks.c.served_batches, versions.c.digest, versions.c.split, versions.c.profile
+).join_from(tasks, versions)
 
 
 @dataclass(frozen=True)
 class CurrentTask:
     served_batches: bool
     digest: str
+    split: str | None
     profile: Profile
 
 
@@ -82,14 +84,11 @@ def read_stored(connection: sa.Connection, names: Sequence[str], now: float) -> 
     failed = set(connection.scalars(_CHECKER_FAILED))
     stored, parse = Stored(), cache(orjson.loads)
     with connection.execute(query, execution_options={"yield_per": 1000}) as result:  # A final may hold a long diff.
-        for run in result:
-            stored.trials.append(trial := _trial(run, parse(run.configuration), now))
-            if run.final is None and run.id in failed:
-                trial["outcome"] = "error"
-            trial["ending"] = _BY_OUTCOME.get(trial["outcome"], trial["state"])
-            if trial["ending"] == "invalid" and run.answer_size is None:
-                trial["ending"] = "empty"
-            elif trial["ending"] in ("completed", "invalid") and run.answer_size <= MAX_ANSWER_BYTES:
+        fields = list(result.keys())
+        for row in result:
+            run = SimpleNamespace(**dict(zip(fields, row, strict=True)))  # Several times as quick to read as a Row.
+            stored.trials.append(trial := _trial(run, parse(run.configuration), now, run.id in failed))
+            if trial["ending"] in ("completed", "invalid") and run.answer_size <= MAX_ANSWER_BYTES:
                 stored.graded.add(run.id)
     stored.trials.sort(key=lambda trial: (trial["opened_at"], trial["id"]))
     _read_tasks(connection, stored, tasks.c.id.in_(names or sa.select(runs.c.task)))
@@ -108,11 +107,11 @@ def read_stored(connection: sa.Connection, names: Sequence[str], now: float) -> 
 
 
 def _read_tasks(connection: sa.Connection, stored: Stored, condition: sa.ColumnElement[bool]) -> None:
-    for name, served_batches, digest, profile in connection.execute(_CURRENT.where(condition)):
-        stored.tasks[name] = CurrentTask(served_batches, digest, read_profile(profile))
+    for name, served_batches, digest, split, profile in connection.execute(_CURRENT.where(condition)):
+        stored.tasks[name] = CurrentTask(served_batches, digest, split, read_profile(profile))
 
 
-def _trial(run: Any, configuration: dict[str, Any], now: float) -> Row:
+def _trial(run: Any, configuration: dict[str, Any], now: float, checker_failed: bool) -> Row:
     final = orjson.loads(run.final) if run.final else {"completed": False, "digest": run.digest, "split": run.split}
     trial: Row = dict(zip(COLUMNS, map(final.get, COLUMNS), strict=True))
     trial.update(
@@ -127,6 +126,10 @@ def _trial(run: Any, configuration: dict[str, Any], now: float) -> Row:
         flagged=run.flagged,
         opened_at=run.opened_at,
     )
+    if checker_failed and run.final is None:
+        trial["outcome"] = "error"
+    is_empty = trial["outcome"] == "invalid" and run.answer_size is None
+    trial["ending"] = "empty" if is_empty else _BY_OUTCOME.get(trial["outcome"], trial["state"])
     if trial["score"] is not None and trial["predicted_score"] is not None:
         trial["calibration_error"] = gain(trial["score"], trial["predicted_score"], trial["higher_is_better"])
     return trial

@@ -210,6 +210,16 @@ def test_trials_are_filtered_and_grouped_by_any_key_as_people_type_it(lab, trial
     assert any("differ only in temperature" in note for note in trials.report(group_by=["model"])["notes"])
 
 
+def test_a_key_that_differs_in_every_trial_does_not_hide_the_repeats(lab, trials):
+    task = lab.add_number()
+    for seed in range(52):
+        trials.run(task, 42, model="ab"[seed % 2], seed=seed)
+    report = trials.report()
+    assert [(each["label"], each["trials"]) for each in report["configurations"]] == [("model=a", 26), ("model=b", 26)]
+    assert report["notes"] == ["Trials that differ only in seed count as repeats of one configuration."]
+    assert len(trials.report(group_by=["seed"])["configurations"]) == 52
+
+
 def test_a_selection_that_names_nothing_says_what_there_is(lab, trials):
     task = lab.add_number()
     for model in "abc":

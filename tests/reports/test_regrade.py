@@ -95,11 +95,12 @@ def test_a_run_does_not_take_a_first_score_from_a_later_run_of_its_lineage(lab, 
     assert (final_of(lab, earlier).first_score, final_of(lab, later).first_score) == (None, 1)
 
 
-def test_the_command_shows_what_changed(lab, trials):
+def test_the_command_shows_what_changed_in_the_tasks_that_have_a_new_version(lab, trials):
     task = lab.add_number(41, "task")
     changed, same = trials.run(task, 42), trials.run(task, 7)
     lab.add_number(42, "task")
-    shown = lab.cli("regrade", task, "--dry-run").stdout
+    trials.run(lab.add_number(), 42)
+    shown = lab.cli("regrade", "--dry-run").stdout
     assert changed in shown and same not in shown and "2 finals again: 1 would change" in shown
 
 
