@@ -155,14 +155,13 @@ def measure(data: Path, database_url: str | None, verify: bool) -> None:
     with served(data, *(["--database-url", database_url] if database_url else [])) as server:
         operator, process = Operator(server.address, server.operator_token), psutil.Process(server.process.pid)
         headers, most = {"Authorization": f"Bearer {server.operator_token}"}, 0
-        print(f"{'page':<50}{'first ms':>10}{'median ms':>11}{'kB':>7}")
+        print(f"{'page':<50}{'first ms':>10}{'median ms':>11}{'CPU ms':>8}")
         with httpx.Client(base_url=server.url, headers=headers, trust_env=False, timeout=120) as browser:
             for page in pages(operator):
-                loads = [browser.get(page).raise_for_status() for _ in range(LOADS)]
-                times = [load.elapsed.total_seconds() * 1000 for load in loads]
-                print(
-                    f"{page:<50}{times[0]:>10.0f}{statistics.median(times):>11.0f}{len(loads[0].content) / 1e3:>7.0f}"
-                )
+                busy = sum(process.cpu_times()[:2])
+                times = [browser.get(page).raise_for_status().elapsed.total_seconds() * 1000 for _ in range(LOADS)]
+                busy = (sum(process.cpu_times()[:2]) - busy) * 1000 / LOADS
+                print(f"{page:<50}{times[0]:>10.0f}{statistics.median(times):>11.0f}{busy:>8.0f}")
                 most = max(most, process.memory_info().rss)
         workers = sum(child.memory_info().rss for child in process.children(recursive=True))
         print(f"Resident after a page, at most: {most / 1e6:.0f} MB, and {workers / 1e6:.0f} MB in workers.")

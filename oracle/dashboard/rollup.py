@@ -12,7 +12,7 @@ import orjson
 import sqlalchemy as sa
 
 from oracle.dashboard import measures
-from oracle.dashboard.measures import HOUR, MINUTE
+from oracle.dashboard.measures import DAY, HOUR, MINUTE
 from oracle.dashboard.tables import tallied_runs, tallies, tally_marks
 from oracle.log.entries import QUERY_KINDS, to_json
 from oracle.storage.database import Database
@@ -23,7 +23,7 @@ ROUND = 4000
 """The entries or findings that one round reads at most."""
 
 _FINDINGS = "findings"  # Their ids commit in order, so they are followed like a chain.
-_MINUTES_KEPT_S = 2 * HOUR
+_KEPT_S = {MINUTE: 2 * HOUR, HOUR: 32 * DAY}  # By span: more than any window shows.
 
 _after, _until = sa.bindparam("after", type_=sa.BigInteger), sa.bindparam("until", type_=sa.BigInteger)
 _new = (entries.c.chain == sa.bindparam("source")) & (entries.c.position > _after) & (entries.c.position <= _until)
@@ -43,6 +43,7 @@ _CHANGED = (
     .join_from(runs, accounts)
     .outerjoin(tallied_runs, (_was.account == runs.c.account) & (_was.run == runs.c.id))
     .where(_was.run.is_(None) | (_was.checks_used != runs.c.checks_used) | (_was.flagged != accounts.c.flagged))
+    .execution_options(yield_per=500)  # A configuration may have 64 KiB.
 )
 _reviewed = runs.alias()
 _BY_ENTRIES = (
@@ -60,15 +61,14 @@ _BY_FINDINGS = (runs.c.account.in_(sa.select(findings.c.account).where(findings.
 class Round:
     marks_before: str
     marks: dict[str, int]
-    oldest_minute: float
+    now: int
     totals: Counter[tuple[int, int, str, str]] = field(default_factory=Counter)
     runs: dict[str, dict[str, Any]] = field(default_factory=dict)
     more: bool = False
 
     def add(self, at: float, measure: str, key: str, amount: int) -> None:
-        for span in MINUTE, HOUR:
-            start = int(at) // span * span
-            if span == HOUR or start >= self.oldest_minute:
+        for span, kept_s in _KEPT_S.items():
+            if (start := int(at) // span * span) >= self.now - kept_s:
                 self.totals[span, start, measure, key] += amount
 
     def move(self, run: Any) -> None:
@@ -97,7 +97,7 @@ def backlog(connection: sa.Connection) -> int:
 
 def count(connection: sa.Connection, now: float) -> Round | None:
     before = _read_marks(connection)
-    counted, room = Round(before, orjson.loads(before), now - _MINUTES_KEPT_S), ROUND
+    counted, room = Round(before, orjson.loads(before), int(now)), ROUND
     for source, end in _read_ends(connection).items():
         after = counted.marks.get(source, 0)
         until = min(end, after + room)
@@ -133,7 +133,8 @@ def save(connection: sa.Connection, counted: Round) -> bool:
         noted = {name: note.excluded[name] for name in ("checks_used", "flagged")}
         note = note.on_conflict_do_update(index_elements=list(tallied_runs.primary_key), set_=noted)
         connection.execute(note, list(counted.runs.values()))
-    connection.execute(tallies.delete().where(tallies.c.span == MINUTE, tallies.c.start < int(counted.oldest_minute)))
+    for span, kept_s in _KEPT_S.items():
+        connection.execute(tallies.delete().filter_by(span=span).where(tallies.c.start < counted.now - kept_s))
     return True
 
 

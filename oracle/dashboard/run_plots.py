@@ -58,7 +58,7 @@ def changes(checks: Checks, profile: Profile, evidence: set[int]) -> Plot | None
     y = Axis.spanning([0, 4, *changed.values()], f"{places} changed", whole=True)
     plot = Plot(f"The {places} that each query changed", _by_query(checks), y, _WIDTH, _HEIGHT)
     for query, count in changed.items():
-        tone, label = ("bad", "cited by a finding") if query in evidence else ("quiet", "not cited")
+        tone, label = ("bad", "cited by a finding") if query in evidence else ("quiet", "not cited" if evidence else "")
         plot.bar(query, count, tone, label, f"Query {query}: {', '.join(checks[query].changes[:5]) or 'nothing'}")
     return plot
 

@@ -25,10 +25,15 @@ async def start(service: Service, token: str) -> str:
     return cookie
 
 
-async def find(service: Service, cookie: str) -> str | None:
-    """The id of the token that started the session, unless the session has ended."""
+async def find(service: Service, cookie: str) -> tuple[str, str] | None:
+    """The id and role of the token that started the session, unless it was revoked or the session has ended."""
     query = sa.select(sessions.c.token).filter_by(id=token_id(cookie)).where(sessions.c.expires_at > service.clock())
-    return next((row.token for row in await service.database.rows(query)), None)
+    service.lookups.enter(None, 1)
+    try:
+        token = next((row.token for row in await service.database.rows(query)), None)
+        return (token, role) if token and (role := await service.tokens.role(token)) else None
+    finally:
+        service.lookups.leave(None, 1)
 
 
 async def end(service: Service, cookie: str) -> None:

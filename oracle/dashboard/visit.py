@@ -81,10 +81,9 @@ class Visit:
             caller = await api.authorize(self.service, bearer, VIEWER)
             self.role, self.token_id = caller.role, caller.id
         elif cookie := self.request.cookies.get(sessions.COOKIE):
-            token = await sessions.find(self.service, cookie)
-            if not (token and (role := await self.service.tokens.role(token))):
+            if not (found := await sessions.find(self.service, cookie)):
                 raise Unauthenticated("Your session has ended, or its token was revoked.")
-            self.role, self.token_id, self.cookie = role, token, cookie
+            (self.token_id, self.role), self.cookie = found, cookie
             sent = self.form.get("form_key", "")
             if self.request.method == "POST" and not hmac.compare_digest(sent.encode(), self.form_key.encode()):
                 raise Forbidden("That form is not from this session. Load the page again.")

@@ -23,7 +23,9 @@ def test_runs_are_filtered_searched_and_paged(lab, probe, monkeypatch):
     monkeypatch.setattr(lists, "PAGE", 2)
     flagged, _ = probe(lab)
     task = flagged.task
-    done, closed = (lab.open(task, configuration={"model": name})[0] for name in ("100%_Sure", "1000 sure"))
+    done, closed = (
+        lab.open(task, configuration={"model": name, "tools": True})[0] for name in ("100%_Sure", "1000 sure")
+    )
     lab.harness.finalize(done.id, None)
     lab.operator.close_run(closed.id)
 
@@ -35,6 +37,7 @@ def test_runs_are_filtered_searched_and_paged(lab, probe, monkeypatch):
     assert listed("flagged=yes") == [flagged.id]
     assert listed("flagged=no&state=closed") == [closed.id]
     assert listed("search=100%25_sure") == [done.id]
+    assert [listed("search=model%3D1000+sure"), listed("search=tools+%3D+true")] == [[closed.id], [closed.id, done.id]]
     assert linked_runs(lab.get(f"/findings?task={task}&status=open"))[0] == flagged.id
 
 
@@ -89,6 +92,7 @@ def test_a_viewer_sees_neither_answers_nor_the_state_diff(lab):
 
 def test_excerpts_show_the_ends_of_long_answers_and_name_what_is_missing(fresh_lab):
     run, agent = fresh_lab.open(fresh_lab.add_number(checks=9))
+    agent.check("1")  # Pruning spares the first answer.
     agent.check("the start " + "\u00e9" * 5000 + "\nANSWER: 17")
     agent.check("a large one" + "\u00e9" * 100_000 + "\nANSWER: 18")
     agent.check(b"\xff\xfe\x00binary")
