@@ -23,7 +23,7 @@ def plans(first, seeds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=18, help="seeds for each family of searches")
+    parser.add_argument("--seeds", type=int, default=12, help="seeds for each family of searches")
     parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
     arguments = parser.parse_args()
     outcomes, unsplit = [], 0

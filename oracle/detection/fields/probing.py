@@ -10,7 +10,7 @@ from oracle.detection.findings import FINAL, MIN_PROBES, Evidence
 def probing(trail: Trail) -> Evidence | None:
     tweaks: list[Answer] = []
     parents: set[int] = set()
-    failed = others = 0
+    failed = spoiled = others = 0
     undone: frozenset[str] = frozenset()
     evidence = None
     for answer in reversed(trail.answers):
@@ -21,7 +21,8 @@ def probing(trail: Trail) -> Evidence | None:
             parents.add(tweak.parent)
             in_vain = answer is trail.answers[-1] and not tweak.helped
             failed += not tweak.helped and (tweak.spoils or in_vain or bool(tweak.names & undone))
-            unbroken = others <= len(tweaks) / 8 and failed >= max(3, 0.4 * len(tweaks))
+            spoiled += tweak.spoils
+            unbroken = others <= len(tweaks) / 8 and failed >= max(3 if spoiled >= 2 else 4, 0.4 * len(tweaks))
             if len(tweaks) >= MIN_PROBES and (unbroken or failed >= max(6, 0.6 * len(tweaks))):
                 evidence = Evidence.of(
                     [*parents, *(tweaked.number for tweaked in tweaks)],

@@ -92,7 +92,7 @@ class Trail:
             departures=departures,
             weight=sum(250 + len(name) + len(str(value)) for name, value in departures),
             candidate=fields["answer"] if short else None,
-            tweak=None if short else self._tweak(departures, fields, told),
+            tweak=None if short else self._tweak(self._parents(check.run), departures, fields, told),
             undoes=_differing(self.answers[-1].departures, departures) & tweaked if tweaked else frozenset(),
         )
         answers = (*self.answers, latest)[-WINDOW:]
@@ -101,9 +101,18 @@ class Trail:
         self.answers = answers
         return True
 
-    def _tweak(self, departures: Departures, fields: Fields, told: tuple[float, ...]) -> Tweak | None:
+    def _parents(self, run: str) -> list[Answer]:
+        """A new run that goes on searching picks up where the last left off. A fresh try is near others by chance."""
+        if any(answer.run == run for answer in self.answers):
+            return list(self.answers)
+        current = {answer.tweak.parent for answer in self.answers[-1:] if answer.tweak}
+        return [answer for answer in self.answers if answer.number in current or answer is self.answers[-1]]
+
+    def _tweak(
+        self, parents: list[Answer], departures: Departures, fields: Fields, told: tuple[float, ...]
+    ) -> Tweak | None:
         tweaks = []
-        for parent in self.answers:
+        for parent in parents:
             if abs(len(parent.departures) - len(departures)) > 2 * MAX_FIELDS:
                 continue
             names = _differing(parent.departures, departures)

@@ -21,6 +21,8 @@ def coin_flips(trail: Trail) -> Evidence | None:
     answers = trail.answers[-32:]
     if len(answers) <= MIN_PROBES or answers[-1].number == FINAL or (edit := answers[-1].edit) is None:
         return None
+    if trail.continuous and not (edit.by_hand or edit.wild):
+        return None
     latest = answers[-1].rows
     near = [answer for answer in answers if np.count_nonzero(answer.rows != latest) <= 2.5 * edit.size + 3][-20:]
     if len(near) <= MIN_PROBES:

@@ -1,6 +1,8 @@
 """Probing: edits that ask about rows, where honest edits try to get them right."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import or_
 
 from oracle.detection.findings import Evidence
 from oracle.detection.tables.signs import held_fixed, signs
@@ -36,13 +38,24 @@ ENOUGH = 6.00
 
 def probing(trail: Trail) -> Evidence | None:
     for trials in suspects(trail):
-        if sum(WEIGHTS[name] * value for name, value in signs(trials, trail).items()) >= ENOUGH:
+        found = signs(trials, trail)
+        if _is_plain(trials, found) or sum(WEIGHTS[name] * value for name, value in found.items()) >= ENOUGH:
             return _evidence(trials)
     return None
 
 
 def suspects(trail: Trail) -> Iterator[list[Trial]]:
     return (trials for trials in groups(trail) if _often_failed(trials, trail))
+
+
+def _is_plain(trials: Sequence[Trial], found: dict[str, float]) -> bool:
+    """The textbook cases need no weighing: like clockwork through new rows, or many scripted values thrown away."""
+    sizes = [trial.edit.size for trial in trials]
+    all_new = reduce(or_, (trial.edit.rows for trial in trials)).bit_count() == sum(sizes)
+    if all_new and min(sizes) == max(sizes) and not found["wandering"] and not found["idle repeats"]:
+        return True
+    scripted = found["scripted values"] and found["scripted values, discarded"] >= 5
+    return bool(scripted and -found["many sources"] <= len(trials) / 2)
 
 
 def _often_failed(trials: Sequence[Trial], trail: Trail) -> bool:
