@@ -6,6 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
+from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from sqlalchemy.dialects import postgresql, sqlite
 
@@ -13,6 +14,7 @@ from oracle.errors import CannotStart
 
 SQLITE_FILE = "oracle.sqlite"
 
+_MIGRATIONS = Path(__file__).with_name("migrations")
 _SQLITE_PRAGMAS = (
     "journal_mode = WAL",
     "synchronous = FULL",  # NORMAL can lose acknowledged commits on power loss.
@@ -73,12 +75,16 @@ def open_engine(url: sa.URL) -> sa.Engine:
 def migrate(connection: sa.Connection, revision: str = "head") -> None:
     """Brings the tables up to a revision, after `begin_migrating`."""
     config = Config()
-    config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+    config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
     config.attributes["connection"] = connection
     try:
         command.upgrade(config, revision)
     except CommandError as error:
         raise CannotStart(f"A later release wrote this data. Upgrade to open it. ({error})") from None
+
+
+def latest_revision() -> str | None:
+    return ScriptDirectory(_MIGRATIONS).get_current_head()
 
 
 def begin_writing(connection: sa.Connection) -> None:

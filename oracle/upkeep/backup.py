@@ -21,7 +21,7 @@ import sqlalchemy as sa
 from alembic.runtime.migration import MigrationContext
 
 from oracle.errors import Unavailable
-from oracle.storage.engine import begin_snapshot
+from oracle.storage.engine import begin_snapshot, latest_revision
 from oracle.storage.schema import metadata
 
 FORMAT = 1
@@ -64,7 +64,9 @@ def _lines(engine: sa.Engine) -> Generator[Any, None, None]:
     with engine.connect() as connection:
         connection.detach()  # However many backups run, the pool stays whole.
         begin_snapshot(connection)
-        yield {"backup": FORMAT, "revision": MigrationContext.configure(connection).get_current_revision()}
+        if (revision := MigrationContext.configure(connection).get_current_revision()) != latest_revision():
+            raise Unavailable("A later release has migrated the database, so this replica would miss data. Upgrade it.")
+        yield {"backup": FORMAT, "revision": revision}
         count = 0
         for table in metadata.sorted_tables:
             yield {"table": table.name, "columns": table.columns.keys()}

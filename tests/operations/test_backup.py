@@ -15,7 +15,7 @@ from oracle.storage.schema import accounts, metadata
 from oracle.upkeep.restore import CannotRestore, restore
 from tests.operations.cluster import until
 from tests.support.lab import Lab, oracle, table
-from verification_oracle import Agent, Operator, PermissionDenied
+from verification_oracle import Agent, Operator, PermissionDenied, Unavailable
 
 LABELS = [row % 2 for row in range(40)]
 LARGE = random.Random(0).randbytes(600_000)
@@ -167,6 +167,26 @@ def test_a_backup_from_a_later_release_is_refused(backup, header, tmp_path):
     with pytest.raises(CannotStart, match="later release"):
         restore(tmp_path / "later", tmp_path / "new")
     assert not (tmp_path / "new").exists()
+
+
+def test_a_backup_from_the_first_release_is_migrated(database_url, tmp_path):
+    lines = """{"backup": 1, "revision": "0001"}
+        {"table": "secrets", "columns": ["name", "value"]}
+        ["split", "c2VjcmV0"]
+        {"rows": 1}"""
+    (tmp_path / "first").write_bytes(gzip.compress(lines.encode()))
+    assert restore(tmp_path / "first", tmp_path, database_url) == 1
+    restored = database_url or tmp_path / "oracle.sqlite"
+    assert set(tables_in(restored)) == {*metadata.tables, "alembic_version"}  # So a backup misses no table.
+    assert contents(restored)["secrets"] == [("split", b"secret")]
+
+
+def test_a_replica_left_behind_by_an_upgrade_gives_no_backup(fresh_lab):
+    with fresh_lab.server.service.database.engine.begin() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    fresh_lab.operator.retry_s = 0
+    with pytest.raises(Unavailable, match="later release"):
+        next(fresh_lab.operator.backup())
 
 
 def test_restoring_overwrites_nothing(backup, database_url, tmp_path):
