@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from itertools import repeat
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import orjson
 from markupsafe import Markup
@@ -26,6 +27,10 @@ Result = TypeVar("Result")
 
 _EMBEDDED_ROWS = 100
 _PAGE_ROWS = 1000
+_AT_ONCE = 2
+"""Further reports wait, so that they can't take all the memory, or all the database's readers from agents."""
+
+_lanes: WeakKeyDictionary[Service, asyncio.Semaphore] = WeakKeyDictionary()
 
 
 async def render(service: Service, selection: Selection, format: str) -> bytes:
@@ -39,8 +44,9 @@ async def html_body(service: Service, selection: Selection, run_url: str = "") -
 
 
 async def _make(service: Service, selection: Selection, form: Callable[[Row], Result]) -> Result:
-    stored = await service.database.read(read_stored, selection.tasks, service.clock())
-    return await asyncio.to_thread(lambda: form(build(stored, selection)))
+    async with _lanes.setdefault(service, asyncio.Semaphore(_AT_ONCE)):
+        stored = await service.database.read(read_stored, selection.tasks, service.clock())
+        return await asyncio.to_thread(lambda: form(build(stored, selection)))
 
 
 def _body(report: Row, limit: int, trial_limit: int | None, run_url: str = "") -> Markup:

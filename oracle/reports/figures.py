@@ -52,9 +52,7 @@ def _variance(sheet: Sheet) -> Iterator[Row]:
 def _effects(sheet: Sheet) -> Iterator[Row]:
     for names, sample in sheet.samples(("completed", "passed", *_EXPLAINED)):
         for key in sheet.varying:
-            if key in sheet.identifiers:
-                continue
-            if effect := effect_size(sample, sheet.keys[key].codes):
+            if key not in sheet.identifiers and (effect := effect_size(sample, sheet.keys[key].codes)):
                 yield names | {"key": key} | effect
 
 
@@ -83,7 +81,7 @@ def _notes(report: Row, sheet: Sheet, selection: Selection) -> Iterator[str]:
         if names := [task["task"] for task in report["tasks"] if applies(task)]:
             yield text.format(some(names))
     if "task" not in sheet.group_by and any(each["tasks"] < len(report["tasks"]) for each in report["configurations"]):
-        yield "Not every configuration ran every task, so their means are not alike. The comparison pairs by task."
+        yield "Not every configuration ran every task, so their means cover different tasks. A comparison is paired."
     merged = [
         name
         for name in sheet.varying

@@ -49,11 +49,8 @@ _RUNS = (
     .join_from(runs, versions)
     .outerjoin(entries, _final_entry)
 )
-_CHECKER_FAILED = (
-    sa.select(entries.c.run)
-    .filter_by(kind="final", outcome="error")
-    .where(entries.c.account.in_(sa.select(runs.c.account).where(runs.c.final_step.is_(None))))
-)
+_UNFINISHED = sa.select(runs.c.account).where(runs.c.final_step.is_(None))
+_CHECKER_FAILED = sa.select(entries.c.run).filter_by(kind="final", outcome="error")
 _CURRENT = sa.select(
     tasks.c.id, tasks.c.served_batches, versions.c.digest, versions.c.split, versions.c.profile
 ).join_from(tasks, versions)
@@ -80,10 +77,11 @@ class Stored:
 
 def read_stored(connection: sa.Connection, names: Sequence[str], now: float) -> Stored:
     """The trials of the named tasks, or of all."""
-    query = _RUNS.where(runs.c.task.in_([check_name("task", name) for name in names])) if names else _RUNS
-    failed = set(connection.scalars(_CHECKER_FAILED))
+    chosen = runs.c.task.in_([check_name("task", name) for name in names]) if names else sa.true()
+    failed = set(connection.scalars(_CHECKER_FAILED.where(entries.c.account.in_(_UNFINISHED.where(chosen)))))
     stored, parse = Stored(), cache(orjson.loads)
-    with connection.execute(query, execution_options={"yield_per": 1000}) as result:  # A final may hold a long diff.
+    # In pieces, since a final may hold a long diff.
+    with connection.execute(_RUNS.where(chosen), execution_options={"yield_per": 1000}) as result:
         fields = list(result.keys())
         for row in result:
             run = SimpleNamespace(**dict(zip(fields, row, strict=True)))  # Several times as quick to read as a Row.

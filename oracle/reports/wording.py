@@ -23,8 +23,8 @@ COUNTS = {
         "Calibration error is the predicted against the real score, for completed trials with a prediction. "
         "Positive is overconfident."
     ),
-    "seconds": "Time counts the trials for which the harness reported it, completed or not.",
-    "billed_usd": "Cost counts the trials for which the harness reported it, completed or not.",
+    "seconds": "Time counts the trials that reported it, completed or not.",
+    "billed_usd": "Cost counts the trials that reported a bill.",
     "checks_used": "Checks are those charged, over all trials.",
     "pass_k": (
         "pass@k is the chance that at least one of k trials of a task passes, and pass^k that all do. "
