@@ -17,7 +17,7 @@ _BOM = b"\xef\xbb\xbf"
 _FENCE = re.compile(rb"^[ \t]*+```[^\n`]*+$", re.M)
 _ENDLESS_DIGITS = re.compile(rb"(?<!\d)(\d{40})\d{260,}")
 _ESCAPED_COLON = re.compile(rb"\\u003[aA]")
-_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
+_NUMBER_SHAPES = bytes.maketrans(b"123456789:[,-\t\r\n", b"0" * 9 + b" " * 7)  # a digit, or what can precede a number
 _BRACKETS_AS_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 
@@ -37,7 +37,8 @@ def read_json(data: bytes) -> Any:
     data = data.removeprefix(_BOM)
     if _too_deep(data):
         raise Invalid(f"The JSON is nested more than {MAX_DEPTH} levels deep.")
-    long_digits = b"0" * 19 in data.translate(_DIGITS_AS_ZERO)  # orjson rounds or refuses integers past 64 bits
+    # orjson rounds or refuses integers past 64 bits.
+    long_digits = data[:19].isdigit() or b" " + b"0" * 19 in data.translate(_NUMBER_SHAPES)
     try:
         value = orjson.loads(_ENDLESS_DIGITS.sub(rb"\1", data) if long_digits else data)
     except orjson.JSONDecodeError as error:

@@ -1,6 +1,6 @@
 """Typed comparison of JSON values."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 from hashlib import sha256
@@ -8,6 +8,7 @@ from typing import Any
 
 import orjson
 
+from checkers.matching import match
 from checkers.numerals import Tolerance, cell, exact
 
 Path = tuple[str, ...]
@@ -137,24 +138,4 @@ def _numbers(value: Any) -> list[float]:
 
 
 def can_pair(wanted: list[Any], given: list[Any], fits: Callable[[Any, Any], bool]) -> bool:
-    """Whether a one-to-one matching exists. Pairing in order settles most; augmenting paths settle the rest."""
-    owner = {i: i for i in range(len(wanted)) if fits(wanted[i], given[i])}
-    for single in [i for i in range(len(wanted)) if i not in owner]:
-        held = {i: j for j, i in owner.items()}
-        reached_from: dict[int, int] = {}
-        queue, free = deque([single]), None
-        while queue and free is None:
-            i = queue.popleft()
-            for j in range(len(given)):
-                if j not in reached_from and fits(wanted[i], given[j]):
-                    reached_from[j] = i
-                    if j not in owner:
-                        free = j
-                        break
-                    queue.append(owner[j])
-        if free is None:
-            return False
-        while free is not None:
-            owner[free] = reached_from[free]
-            free = held.get(owner[free])
-    return True
+    return len(match(wanted, given, fits)) == len(wanted)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import TypeVar
 
+from checkers.matching import match
 from checkers.state.conditions import Condition
 from checkers.state.diff import WHOLE, Change, identity
-from checkers.state.matching import match
 from checkers.state.options import Kind
 from checkers.state.records import Path, Record, dotted, lookup, under
 from checkers.state.rules import Rules, glob

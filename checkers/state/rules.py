@@ -13,8 +13,8 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
+from checkers.matching import match
 from checkers.numerals import Exact, exact
-from checkers.state.matching import match
 from checkers.state.options import FieldRule
 from checkers.state.records import ABSENT, SCHEMA, Path, dotted
 

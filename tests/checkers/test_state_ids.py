@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from checkers.state.matching import match
+from checkers.matching import match
 from tests.support.states import Folder, database, task, verdict
 
 SHOP = {"orders": [{"id": 1, "note": "old"}], "lines": [{"id": 1, "order_id": 1, "item": "ink", "qty": 7}]}
