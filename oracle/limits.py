@@ -29,6 +29,11 @@ MAX_FREE_BYTES = 1 << 30
 WORKER_MEMORY_BYTES = 4 << 30
 
 
+def upload_seconds(size: int) -> float:
+    """The time that an upload may take: a minute, and a second more for each 256 KiB."""
+    return 60 + size / (256 << 10)
+
+
 def name_fault(text: str) -> str | None:
     """What keeps a text from being an id or a name."""
     if not 0 < len(text) <= MAX_NAME_CHARACTERS:

@@ -71,7 +71,7 @@ class Service:
         """Asks the database. After a failed write, only a write that succeeds makes the service healthy again."""
         try:
             async with asyncio.timeout(5):
-                await self.database.rows(sa.select(1))
+                await self.database.ping()
                 if not self.database.writable:
                     await self.database.write(self.log.append, [Entry(microseconds(self.clock()), "recovery")])
         except (Unavailable, TimeoutError):

@@ -8,7 +8,7 @@ import httpx
 import pytest
 import trustme
 from grpc_health.v1 import health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
+from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
 from oracle import Server
 from oracle.errors import CannotStart
@@ -23,11 +23,20 @@ def channel(lab):
         yield channel
 
 
-def test_health_and_reflection_need_no_token(lab, channel):
+def test_health_needs_no_token(lab, channel):
     assert health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest()).status == 1
     assert httpx.get(lab.server.url + "/health", trust_env=False).status_code == 200
-    services = ProtoReflectionDescriptorDatabase(channel).get_services()
-    assert {f"verification_oracle.v1.{name}Service" for name in ("Agent", "Harness", "Operator")} <= set(services)
+
+
+def test_reflection_lists_the_services_for_a_token(lab, channel):
+    def ask(token):
+        requests = iter([reflection_pb2.ServerReflectionRequest(list_services="")])
+        stub = reflection_pb2_grpc.ServerReflectionStub(channel)
+        return stub.ServerReflectionInfo(requests, metadata=[("authorization", f"Bearer {token}")])
+
+    services = {service.name for service in next(ask(lab.harness_token)).list_services_response.service}
+    assert {f"verification_oracle.v1.{name}Service" for name in ("Agent", "Harness", "Operator")} <= services
+    assert ask("wrong").code() == grpc.StatusCode.UNAUTHENTICATED
 
 
 @pytest.mark.parametrize(("pieces", "fault"), [([b"4", b"2"], None), ([b"4"], "fewer"), ([b"42", b"0"], "more")])

@@ -5,16 +5,13 @@ from collections.abc import AsyncIterator, Collection, Sequence
 from dataclasses import dataclass
 
 from oracle.errors import BadRequest, Forbidden, Unauthenticated, Unavailable
-from oracle.limits import SMALL_ANSWER_BYTES
+from oracle.limits import SMALL_ANSWER_BYTES, upload_seconds
 from oracle.runs.books import Terms
 from oracle.service import Service
 from oracle.tokens import RUN_PREFIX, token_id
 from verification_oracle.answers import TooLarge
 from verification_oracle.limits import MAX_ANSWER_BYTES
 from verification_oracle.v1.common_pb2 import Content
-
-_STALLED_S = 60
-_LEAST_BYTES_A_SECOND = 256 << 10
 
 
 @dataclass(slots=True)
@@ -114,7 +111,7 @@ class Call:
             raise BadRequest("streamed_size is for the Stream... methods of gRPC. Give `text` or `data`.")
         pieces, received = [], 0
         try:
-            async with asyncio.timeout(_STALLED_S + size / _LEAST_BYTES_A_SECOND):
+            async with asyncio.timeout(upload_seconds(size)):
                 async for piece in self.stream:
                     pieces.append(piece)
                     if (received := received + len(piece)) > size:

@@ -11,11 +11,9 @@ from oracle import api
 from oracle.api import Call
 from oracle.api.methods import public
 from oracle.errors import BadRequest, Fault, Unauthenticated, Unavailable
+from oracle.limits import SMALL_ANSWER_BYTES, upload_seconds
 from oracle.service import Service
 from verification_oracle.answers import TooLarge
-
-_STALLED_S = 60
-_LEAST_BYTES_A_SECOND = 256 << 10
 
 
 class BodyTooLarge(BadRequest):
@@ -62,16 +60,16 @@ async def read_body(call: Call, request: Request, limit: int) -> bytes | TooLarg
     if (size := announced_size(request) or 0) > limit:
         return TooLarge(size)
     received, size = [], 0
-    stalled_at = asyncio.get_running_loop().time() + _STALLED_S
+    started = asyncio.get_running_loop().time()
     try:
-        async with asyncio.timeout_at(stalled_at) as timeout:
+        async with asyncio.timeout_at(started + upload_seconds(0)) as timeout:
             async for piece in pieces(request):
                 if (size := size + len(piece)) > limit:
                     return TooLarge(size)
                 call.hold(size)
                 received.append(piece)
-                if size > _LEAST_BYTES_A_SECOND:
-                    timeout.reschedule(stalled_at + size / _LEAST_BYTES_A_SECOND)
+                if size > SMALL_ANSWER_BYTES:
+                    timeout.reschedule(started + upload_seconds(size))
     except TimeoutError:
         raise Unavailable("The upload was too slow. Send it again.") from None
     return b"".join(received)

@@ -9,12 +9,14 @@ from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
+from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest, ServerReflectionResponse
 
 from oracle import api
 from oracle.api import Call
 from oracle.errors import BadRequest, CannotStart, Fault
 from oracle.service import Service
 from oracle.settings import Settings
+from oracle.tokens import STAFF_ROLES
 
 _SERVICES = api.agent.SERVICE, api.harness.SERVICE, api.operator.SERVICE
 _OPTIONS = (
@@ -33,8 +35,7 @@ class GrpcDoor:
             server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(each.full_name, handlers)])
         self._health = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
-        names = [each.full_name for each in _SERVICES]
-        reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
+        server.add_generic_rpc_handlers([_reflection(service)])
         self.port = self._bind(settings)
 
     async def start(self) -> None:
@@ -96,6 +97,24 @@ class GrpcDoor:
         if descriptor.server_streaming:
             return grpc.unary_stream_rpc_method_handler(download, None, serialize)
         return grpc.unary_unary_rpc_method_handler(unary, None, serialize)
+
+
+def _reflection(service: Service) -> grpc.GenericRpcHandler:
+    """Reflection, for a token of any role."""
+    names = [*(each.full_name for each in _SERVICES), health.SERVICE_NAME, reflection.SERVICE_NAME]
+    servicer: Any = reflection.aio.ReflectionServicer(names)
+
+    async def reflect(requests: Any, context: Any) -> AsyncIterator[Message]:
+        try:
+            await api.authorize(service, _token(context), ("run", *STAFF_ROLES))
+        except Fault as fault:
+            await _abort(context, fault)
+        async for response in servicer.ServerReflectionInfo(requests, context):
+            yield response
+
+    codec = ServerReflectionRequest.FromString, ServerReflectionResponse.SerializeToString
+    handlers = {"ServerReflectionInfo": grpc.stream_stream_rpc_method_handler(reflect, *codec)}
+    return grpc.method_handlers_generic_handler(reflection.SERVICE_NAME, handlers)
 
 
 def _parse(kind: type[Message], data: bytes) -> Any:

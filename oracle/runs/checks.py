@@ -65,7 +65,11 @@ class Checks:
         task = asyncio.create_task(self._ask_first(query, job))
         self._running.add(task)
         task.add_done_callback(self._running.discard)
-        return await asyncio.shield(task)
+        try:
+            return await asyncio.shield(task)
+        except asyncio.CancelledError:
+            await asyncio.wait([task])  # The call keeps its place at the gates for as long as it holds its answer.
+            raise
 
     async def describe(self, run: Terms) -> Briefing:
         (standing,) = await self._database.rows(READ_STANDING.where(runs.c.id == run.id))

@@ -97,6 +97,8 @@ class Finals:
             final.first_score = standing.first_score
         elif (data := await self.database.read(_read_answer_at, standing.id, standing.first_step)) is not None:
             first = graded if answer and answer.data == data else await self.graders.grade(version, jobs.final, data)
+            if first.outcome == Outcome.ERROR and standing.first_version == version.id:
+                return to_final(version, first)  # It was scored before, so trying again will give its score.
             final.first_score = first.result.score if first.result else None
             if first.result and first.feedback and graded.result and graded.feedback:
                 better = version.profile.higher_is_better

@@ -36,6 +36,7 @@ class Database:
         """False from a write that the database failed until one that it committed."""
         self._metrics = metrics
         self._readers = ThreadPoolExecutor(_READERS, "oracle-reader")
+        self._pinger = ThreadPoolExecutor(1, "oracle-pinger")
         self._writer = ThreadPoolExecutor(1, "oracle-writer")
         self._groups: deque[tuple[Batch[Any, Any], list[_Waiting]]] = deque()
         self._filling: dict[Batch[Any, Any], list[_Waiting]] = {}
@@ -49,14 +50,11 @@ class Database:
     async def read(
         self, query: Callable[Concatenate[sa.Connection, Arguments], Result], *a: Arguments.args, **k: Arguments.kwargs
     ) -> Result:
-        def run() -> Result:
-            with self.engine.connect() as connection:
-                return query(connection, *a, **k)
+        return await self._read_on(self._readers, lambda connection: query(connection, *a, **k))
 
-        try:
-            return await asyncio.get_running_loop().run_in_executor(self._readers, run)
-        except _OUTAGES as error:
-            raise _outage(error) from None
+    async def ping(self) -> None:
+        """On a thread of its own, so that slow reads don't look like an outage."""
+        await self._read_on(self._pinger, lambda connection: connection.scalar(sa.select(1)))
 
     async def rows(self, statement: sa.Executable, parameters: dict[str, Any] | None = None) -> list[Any]:
         return await self.read(lambda connection: list(connection.execute(statement, parameters)))
@@ -85,9 +83,19 @@ class Database:
     async def close(self) -> None:
         if self._writing:
             await self._writing
-        self._writer.shutdown()
-        self._readers.shutdown()
+        for threads in (self._writer, self._readers, self._pinger):
+            threads.shutdown()
         self.engine.dispose()
+
+    async def _read_on(self, threads: ThreadPoolExecutor, query: Callable[[sa.Connection], Result]) -> Result:
+        def run() -> Result:
+            with self.engine.connect() as connection:
+                return query(connection)
+
+        try:
+            return await asyncio.get_running_loop().run_in_executor(threads, run)
+        except _OUTAGES as error:
+            raise _outage(error) from None
 
     async def _drain(self) -> None:
         loop = asyncio.get_running_loop()
