@@ -91,9 +91,9 @@ class Served:
 
 
 @contextmanager
-def served(data: Path, *arguments, listen="127.0.0.1:0", http="127.0.0.1:0", environment=None, **options):
+def served(data: Path, *arguments, listen="127.0.0.1:0", http="127.0.0.1:0", environment=None, prefix=(), **options):
     """`oracle serve` in a process of its own."""
-    command = [*ORACLE, "serve", "--data", data, "--listen", listen, "--http", http, *arguments]
+    command = [*prefix, *ORACLE, "serve", "--data", data, "--listen", listen, "--http", http, *arguments]
     environment = os.environ | (environment or {})
     options = {"stderr": subprocess.DEVNULL} | options
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment, **options) as process:
