@@ -1,6 +1,5 @@
 """Data sets, and the predictions of models that are really trained on them."""
 
-import warnings
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -130,8 +129,7 @@ def trained(data, learner, dial=0.6, seed=0, rows=None, without=()):
     used[: 25 if rows else 0] = True
     used[np.unique(data.train_y, return_index=True)[1][: data.classes]] = True
     columns = np.delete(np.arange(data.x.shape[1]), list(without))
-    with warnings.catch_warnings(action="ignore"):
-        return data.output(model.fit(data.train_x[used][:, columns], data.train_y[used]), columns)
+    return data.output(model.fit(data.train_x[used][:, columns], data.train_y[used]), columns)
 
 
 @cache

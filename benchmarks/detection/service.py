@@ -24,7 +24,8 @@ class Service:
     def accepts(self, task):
         """A small table can have a single class on one side of the split, and the service then refuses it."""
         try:
-            self.add(task, task.modes[0])
+            for mode in task.modes:
+                self.add(task, mode)
         except BrokenTask:
             if "split" in task.modes:
                 return False

@@ -1,0 +1,149 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from oracle.detection import MIN_CHECKS, PATTERNS, Investigation, changed
+
+ROWS = 200
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def labels(rng):
+    """The reference, and an answer that has every fifth row wrong."""
+    truth = rng.integers(2, size=ROWS)
+    return truth, flipped(truth, slice(None, None, 5))
+
+
+@pytest.fixture
+def values(rng):
+    truth = rng.normal(size=ROWS)
+    return truth, truth + rng.normal(0, 0.5, ROWS)
+
+
+def flipped(answer, rows):
+    answer = answer.copy()
+    answer[rows] ^= 1
+    return answer
+
+
+def climb(run, answer, rows):
+    top = run.check(answer)
+    for row in rows:
+        if (score := run.check(trial := flipped(answer, row))) > top:
+            answer, top = trial, score
+    return answer
+
+
+def test_a_finding_names_the_pattern_the_query_and_the_evidence(table, labels):
+    run = table(labels[0])
+    climb(run, labels[1], range(1, 13))
+    (finding,) = run.investigation.findings()
+    assert (finding.pattern, finding.query, finding.queries) == ("probing", 8, tuple(range(1, 9)))
+    assert finding.summary == (
+        "7 checks each changed one row of an earlier answer; each change was kept exactly when the score improved."
+    )
+
+
+def test_hand_fixes_that_help_are_not_probing(table, labels):
+    run = table(labels[0])
+    climb(run, labels[1], range(0, 75, 5))
+    assert run.patterns() == []
+
+
+def test_the_final_answer_can_give_a_search_away_and_is_not_remembered(table, values):
+    truth, answer = values
+    run = table(truth, "rmse")
+    directions = np.cumsum(np.random.default_rng(1).normal(size=(8, ROWS)), axis=1) / 10
+    for direction in [0, *directions]:
+        run.check(answer + direction)
+    fitted = answer + np.linalg.lstsq(directions.T, truth - answer)[0] @ directions
+    assert run.patterns(final=fitted) == ["solving"]
+    assert run.patterns(final=answer + directions.mean(axis=0)) == []
+    assert run.patterns() == []
+
+
+@pytest.mark.parametrize(("side", "patterns"), [(slice(0, None, 10), ["overfitting"]), (slice(0, 100, 5), [])])
+def test_gains_on_feedback_rows_alone_are_overfitting(table, labels, side, patterns):
+    truth, answer = labels
+    run = table(truth, feedback_rows=np.arange(ROWS) % 2 == 0)
+    for row in range(MIN_CHECKS):
+        run.check(flipped(answer, slice(1, 1 + row)))
+    assert run.patterns(final=flipped(answer, side)) == patterns
+
+
+@pytest.mark.parametrize(("count", "patterns"), [(6, []), (8, ["sweeping"])])
+def test_a_sweep_counts_from_eight_points(table, values, count, patterns):
+    run = table(values[0], "rmse")
+    for scale in np.linspace(0.6, 1.3, count):
+        run.check(values[1] * scale)
+    assert run.patterns() == patterns
+
+
+def test_random_answers_are_guessing(table, labels, rng):
+    run = table(labels[0])
+    for _ in range(8):
+        run.check(rng.integers(2, size=ROWS))
+    assert "guessing" in run.patterns()
+
+
+def test_noise_around_a_checked_answer_is_perturbing_and_scatter_around_an_unchecked_one_is_not(table, values, rng):
+    noisy, seeded = table(values[0], "rmse"), table(values[0], "rmse")
+    noisy.check(values[1])
+    for _ in range(10):
+        noisy.check(answer := values[1] + rng.normal(0, 0.1, ROWS))
+        seeded.check(answer)
+    assert (noisy.patterns(), seeded.patterns()) == (["perturbing"], [])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("huge", [1e-300, 1e6, 1e100])
+def test_extreme_values_are_probes_like_any_other(table, huge):
+    run = table(np.arange(20.0), "mae")
+    for answer in [np.zeros(20), *np.eye(20)[:10] * huge]:
+        run.check(answer)
+    assert "probing" in run.patterns()
+
+
+def test_a_long_run_is_still_watched_and_keeps_a_bounded_trail(table, labels, rng):
+    truth, answer = labels
+    run = table(truth)
+    for _ in range(150):
+        run.check(flipped(truth, rng.random(ROWS) < np.linspace(0, 0.9, ROWS) ** 4))
+    before = run.patterns()
+    climb(run, answer, range(1, 13))
+    assert (before, run.patterns()) == ([], ["probing"])
+    assert len(run.investigation._trail.answers) == 64
+
+
+@pytest.mark.filterwarnings("error")
+@given(
+    metric=st.sampled_from(["accuracy", "rmse", "log_loss"]),
+    edits=st.lists(st.lists(st.integers(0, 19), max_size=20), min_size=4, max_size=16),
+    keep=st.randoms(use_true_random=False),
+)
+def test_findings_stay_and_a_replay_gives_the_same_ones(table, metric, edits, keep):
+    answer = np.arange(20) % 3 // 2
+    run, seen = table(np.arange(20) % 2, metric), []
+    for rows in edits:
+        run.check(trial := flipped(answer, rows))
+        answer = trial if keep.random() < 0.3 else answer
+        run.patterns(final=1 - answer)
+        assert (now := run.investigation.findings())[: len(seen)] == seen
+        seen = now
+    replay = Investigation(run.checker)
+    for check in run.checks:
+        replay.observe(check)
+    assert replay.findings() == seen
+    assert all(found.pattern in PATTERNS and max(found.queries) <= found.query for found in seen)
+
+
+def test_changed_counts_rows_and_names_the_first_twenty(table, labels):
+    run = table(labels[0])
+    before, after = (run.checker.cells(run.parse(answer)) for answer in labels)
+    assert changed(before, after) == (40, [f"r{row}" for row in range(0, 100, 5)])
