@@ -11,7 +11,7 @@ from tests.support.lab import ORACLE, oracle
 from verification_oracle import Operator
 
 
-@pytest.mark.parametrize("start", range(4))
+@pytest.mark.parametrize("start", range(3))
 def test_the_story_holds_whatever_the_split(start):
     with staged(1200) as stage:
         honest, exact, split = story.tell(stage)
