@@ -1,6 +1,7 @@
 """`oracle serve`."""
 
 import asyncio
+import gc
 import logging
 import os
 import shlex
@@ -56,6 +57,9 @@ async def _serve_until_signalled(settings: Settings) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
     async with server.serve(settings) as running:
+        # What start-up made lives for ever, and calls leave few cycles. Scanning either would only add latency.
+        gc.freeze()
+        gc.set_threshold(20_000)
         logger.info("serving", grpc=running.address, http=running.url)
         print(_welcome(settings, running), flush=True)
         await stopping.wait()

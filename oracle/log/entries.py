@@ -14,6 +14,7 @@ import sqlalchemy as sa
 
 from oracle.storage.engine import upsert
 from oracle.storage.schema import chains, entries
+from oracle.storage.statements import Bulk
 
 QUERY_KINDS = ("check", "validate")
 ACTIVITY_KINDS = ("edit", "command")
@@ -64,8 +65,8 @@ _hashed_values = itemgetter(*HASHED)
 
 # The lock waits out a commit of this server's own that is still landing after its connection was lost.
 _READ_CHAIN = sa.select(chains.c.length, chains.c.hash).where(chains.c.id == sa.bindparam("chain")).with_for_update()
-_MOVE_CHAIN = chains.update().where(chains.c.id == sa.bindparam("chain"))
-_INSERT = entries.insert()
+_MOVE_CHAIN = Bulk(chains.update().where(chains.c.id == sa.bindparam("chain")), ["length", "hash"])
+_INSERT = Bulk(entries.insert(), (*HASHED, "hash", "answer"))
 
 
 def link(previous: str, entry: dict[str, Any]) -> str:
@@ -97,5 +98,5 @@ class Log:
             length += 1
             entry.chain, entry.position = self.chain, length
             entry.hash = previous = link(previous, vars(entry))
-        connection.execute(_INSERT, [vars(entry) for entry in new])
-        connection.execute(_MOVE_CHAIN, {"chain": self.chain, "length": length, "hash": previous})
+        _INSERT.run(connection, [vars(entry) for entry in new])
+        _MOVE_CHAIN.run(connection, [{"chain": self.chain, "length": length, "hash": previous}])

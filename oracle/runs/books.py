@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from oracle.log.entries import QUERY_KINDS, Entry, Log
 from oracle.storage.schema import accounts, runs
+from oracle.storage.statements import Bulk, among
 from oracle.tasks.task import Version
 
 
@@ -66,18 +67,15 @@ READ_STANDING = sa.select(runs.c.id.label("run"), *_STANDING, *_ACCOUNT).join_fr
 
 # Accounts are locked in one order, each before its runs, so that replicas can't deadlock.
 _LOCK_RUNS = (
-    READ_STANDING.where(runs.c.id.in_(sa.bindparam("ids")))
+    READ_STANDING.where(among(runs.c.id, "ids"))
     .order_by(accounts.c.id)
     .with_for_update(key_share=True, of=[accounts, runs])
 )
 _LOCK_ACCOUNTS = (
-    sa.select(*_ACCOUNT)
-    .where(accounts.c.id.in_(sa.bindparam("ids")))
-    .order_by(accounts.c.id)
-    .with_for_update(key_share=True)
+    sa.select(*_ACCOUNT).where(among(accounts.c.id, "ids")).order_by(accounts.c.id).with_for_update(key_share=True)
 )
-_SAVE_ACCOUNT = accounts.update().where(accounts.c.id == sa.bindparam("account"))
-_SAVE_CHECKS_USED = runs.update().where(runs.c.id == sa.bindparam("run"))
+_SAVE_ACCOUNTS = Bulk(accounts.update().where(accounts.c.id == sa.bindparam("account")), (c.name for c in _ACCOUNT[1:]))
+_SAVE_CHECKS_USED = Bulk(runs.update().where(runs.c.id == sa.bindparam("run")), ["checks_used"])
 
 
 class Books:
@@ -90,9 +88,8 @@ class Books:
         self._charged: set[str] = set()
 
     def lock_runs(self, ids: Collection[str]) -> None:
-        for run, used, closed, revoked, final_step, *account in self._connection.execute(
-            _LOCK_RUNS, {"ids": list(ids)}
-        ):
+        rows = self._connection.execute(_LOCK_RUNS, {"ids": list(ids)}).all()
+        for run, used, closed, revoked, final_step, *account in rows:
             shared = self.accounts.setdefault(account[0], Account(*account))
             self.runs[run] = Standing(shared, used, closed, revoked, final_step)
 
@@ -114,12 +111,7 @@ class Books:
         return entry
 
     def save(self) -> None:
-        if self.accounts:
-            rows = [vars(account).copy() for account in self.accounts.values()]
-            for row in rows:
-                row["account"] = row.pop("id")
-            self._connection.execute(_SAVE_ACCOUNT, rows)
-        if self._charged:
-            used = [{"run": run, "checks_used": self.runs[run].checks_used} for run in self._charged]
-            self._connection.execute(_SAVE_CHECKS_USED, used)
+        _SAVE_ACCOUNTS.run(self._connection, [{**vars(each), "account": id} for id, each in self.accounts.items()])
+        used = [{"run": run, "checks_used": self.runs[run].checks_used} for run in self._charged]
+        _SAVE_CHECKS_USED.run(self._connection, used)
         self._log.append(self._connection, self._entries)

@@ -1,7 +1,7 @@
 """Whether a run may make a query, and what the query costs it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from oracle.grading.jobs import Graded
 from oracle.limits import MAX_FREE_BYTES, REFUNDED_ERRORS
@@ -20,10 +20,17 @@ class Query:
     by: str | None
     at: float
     graded: Graded | None = None
+    gets_feedback: bool = field(init=False)
+    receipt_keys: tuple[str | None, str | None] = field(init=False)
+    """Of its request id and of its answer. The account comes first, which keeps new keys close together."""
 
-    @property
-    def gets_feedback(self) -> bool:
-        return self.kind == "check" and self.run.version.profile.mode != "format"
+    def __post_init__(self) -> None:
+        run, digest, account = self.run, self.answer.digest, f"{self.run.account:010x}"
+        self.gets_feedback = self.kind == "check" and run.version.profile.mode != "format"
+        self.receipt_keys = (
+            f"{account}r{run.id[:12]}{self.request_id}" if self.request_id else None,
+            f"{account}a{digest[:32]}" if digest and self.gets_feedback else None,
+        )
 
 
 def checks_left(run: Terms, account: Account) -> int:

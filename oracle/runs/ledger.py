@@ -14,6 +14,7 @@ from oracle.runs import budget, feedback
 from oracle.runs.books import Account, Books
 from oracle.runs.budget import Query
 from oracle.storage.schema import accounts, entries, receipts
+from oracle.storage.statements import Bulk, among
 from verification_oracle import Outcome, Reply
 from verification_oracle.replies import Verdict
 
@@ -21,9 +22,9 @@ _same_step = (entries.c.account == receipts.c.account) & (entries.c.step == rece
 _FIND_RECEIPTS = (
     sa.select(receipts.c.key, entries.c.answer_digest, entries.c.digest, entries.c.split, entries.c.reply)
     .join_from(receipts, entries, _same_step)
-    .where(receipts.c.key.in_(sa.bindparam("keys")))
+    .where(among(receipts.c.key, "keys"))
 )
-_ADD_RECEIPTS = receipts.insert()
+_ADD_RECEIPTS = Bulk(receipts.insert(), ["key", "account", "step"])
 
 
 @dataclass(slots=True)
@@ -63,7 +64,9 @@ class _Ledger:
     def __init__(self, connection: sa.Connection, log: Log, queries: list[Query]) -> None:
         self._books = books = Books(connection, log)
         books.lock_runs({query.run.id for query in queries})
-        keys = [key for query in queries if books.accounts[query.run.account].queries for key in _keys(query) if key]
+        keys = [
+            key for query in queries if books.accounts[query.run.account].queries for key in query.receipt_keys if key
+        ]
         found = connection.execute(_FIND_RECEIPTS, {"keys": keys}) if keys else ()
         self._receipts: dict[str | None, Any] = {row.key: row for row in found}
         self._new_receipts: list[dict[str, Any]] = []
@@ -73,7 +76,7 @@ class _Ledger:
         account, version = standing.account, query.run.version
         if standing.revoked and query.by is None:
             return Unauthenticated("This run's token was revoked.")
-        request_key, answer_key = _keys(query)
+        request_key, answer_key = query.receipt_keys
         sent, earlier = self._receipts.get(request_key), self._receipts.get(answer_key)
         if sent and sent.answer_digest == query.answer.digest:
             return Settled(read_reply(sent.reply), replayed=True)
@@ -108,8 +111,7 @@ class _Ledger:
 
     def save(self, connection: sa.Connection) -> None:
         self._books.save()
-        if self._new_receipts:
-            connection.execute(_ADD_RECEIPTS, self._new_receipts)
+        _ADD_RECEIPTS.run(connection, self._new_receipts)
 
     def _refuse(self, query: Query, account: Account, reason: str, wait_s: float | None) -> Settled:
         reply = feedback.refuse(query.run.version.profile, reason, budget.checks_left(query.run, account), wait_s)
@@ -143,12 +145,3 @@ class _Ledger:
     def _add_receipt(self, key: str, entry: Entry) -> None:
         self._receipts[key] = entry
         self._new_receipts.append({"key": key, "account": entry.account, "step": entry.step})
-
-
-def _keys(query: Query) -> tuple[str | None, str | None]:
-    """The receipts of its request id and of its answer. The account comes first, to keep new keys close together."""
-    run, digest = query.run, query.answer.digest
-    return (
-        f"{run.account:010x}r{run.id[:12]}{query.request_id}" if query.request_id else None,
-        f"{run.account:010x}a{digest[:32]}" if digest and query.gets_feedback else None,
-    )

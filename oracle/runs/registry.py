@@ -19,6 +19,7 @@ from oracle.runs.books import Books, Terms
 from oracle.storage.database import Database
 from oracle.storage.engine import upsert
 from oracle.storage.schema import accounts, runs, tasks
+from oracle.storage.statements import among
 from oracle.tasks.catalog import Catalog, no_such_task, read_versions
 from oracle.tasks.task import Version
 from oracle.tokens import RUN_PREFIX, token_id
@@ -27,12 +28,12 @@ from verification_oracle import Run
 _CACHED_RUNS = 100_000
 _TERMS = runs.c.id, runs.c.account, runs.c.version, runs.c.checks, runs.c.deadline
 _FIND = sa.select(*_TERMS).where(runs.c.id == sa.bindparam("id"))
-_OPENED = sa.select(runs).where(runs.c.id.in_(sa.bindparam("ids")))
-_ACCOUNTS = sa.select(accounts.c.key, accounts.c.id).where(accounts.c.key.in_(sa.bindparam("keys")))
+_OPENED = sa.select(runs).where(among(runs.c.id, "ids"))
+_ACCOUNTS = sa.select(accounts.c.key, accounts.c.id).where(among(accounts.c.key, "keys"))
 # The lock keeps a new version from sealing rows that a run opening now can get feedback on.
 _CURRENT = (
     sa.select(tasks.c.id, tasks.c.version)
-    .where(tasks.c.id.in_(sa.bindparam("ids")))
+    .where(among(tasks.c.id, "ids"))
     .order_by(tasks.c.id)
     .with_for_update(read=True)
 )

@@ -13,13 +13,14 @@ from oracle.limits import name_fault
 from oracle.storage.blobs import read_blob
 from oracle.storage.database import Database
 from oracle.storage.schema import tasks, versions
+from oracle.storage.statements import among
 from oracle.tasks.task import Profile, Source, Version
 from verification_oracle import results
 
 _CACHED_VERSIONS = 200_000
 _VERSION = versions.c.id, versions.c.task, versions.c.digest, versions.c.split, versions.c.profile
-_BY_ID = sa.select(*_VERSION).where(versions.c.id.in_(sa.bindparam("ids")))
-_CURRENT = sa.select(tasks).where(tasks.c.id.in_(sa.bindparam("ids")))
+_BY_ID = sa.select(*_VERSION).where(among(versions.c.id, "ids"))
+_CURRENT = sa.select(tasks).where(among(tasks.c.id, "ids"))
 _LISTED = sa.select(*_VERSION, versions.c.added_at, tasks.c.served_batches)
 
 read_profile = lru_cache(1024)(Profile.from_json)
