@@ -3,7 +3,7 @@
 import re
 from string import ascii_uppercase
 
-from pydantic import StrictInt, StrictStr
+from pydantic import StrictBool, StrictFloat, StrictInt, StrictStr
 
 from checkers.base import Cells, Result
 from checkers.errors import BrokenTask
@@ -21,9 +21,10 @@ _DOUBT = re.compile(
     re.I,
 )
 _LATER_LABEL = re.compile(r"\s\(?(\w+)\)")
+_LETTERED = re.compile(r"\(?([A-Za-z])(?:\)|[.:](?!\S))\s*(.*)", re.S)
 _WORD = re.compile(r"\b(?!A (?!or |and |is )[a-z])\w+")  # the article is no label
 
-Name = StrictStr | StrictInt
+Name = StrictStr | StrictInt | StrictFloat | StrictBool
 
 
 class ChoiceOptions(ShortAnswerOptions):
@@ -45,7 +46,7 @@ class ChoiceChecker(ShortAnswerChecker[str]):
         self._texts = _by_label(options.options)
         self._names = _names(self._texts)
         self._answer = str(options.answer).strip()
-        if (reference := self._named(self._answer)) is None:
+        if (reference := self._option(self._answer)) is None:
             raise BrokenTask(f"task.toml: answer: {self._answer!r} is not one option. Give its label or its text.")
         self._reference = reference
 
@@ -53,8 +54,7 @@ class ChoiceChecker(ShortAnswerChecker[str]):
         return f"One of the options {', '.join(self._texts)}."
 
     def read(self, candidate: str) -> str:
-        label = self._named(candidate) or self._labelled(bare(_EMPHASIS.sub(r"\1", bare(candidate))))
-        if label is None:
+        if (label := self._option(candidate)) is None:
             raise self.unreadable(candidate, "exactly one of the options")
         return label
 
@@ -66,6 +66,9 @@ class ChoiceChecker(ShortAnswerChecker[str]):
 
     def right_candidates(self) -> list[str]:
         return [self._answer]
+
+    def _option(self, candidate: str) -> str | None:
+        return self._named(candidate) or self._labelled(bare(_EMPHASIS.sub(r"\1", bare(candidate))))
 
     def _named(self, candidate: str) -> str | None:
         for layer in layers(candidate):
@@ -85,13 +88,16 @@ class ChoiceChecker(ShortAnswerChecker[str]):
         return None if _DOUBT.search(rest) or (self._texts.keys() - {label}) & named else label
 
 
-def _by_label(options: list[str | int] | dict[str, str | int]) -> dict[str, str]:
+def _by_label(options: list[Name] | dict[str, Name]) -> dict[str, str]:
     """Each option's text by its label. The text is empty where the task gives labels alone."""
     names = [str(name).strip() for name in options]
     if len(names) < 2 or not all(names) or (len(set(names)) < len(names) and _are_labels(names)):
         raise BrokenTask("task.toml: options: give two or more options, none of them empty, with distinct labels.")
     if isinstance(options, dict):
         return {label: str(text).strip() for label, text in zip(names, options.values(), strict=True)}
+    lettered = {parts[1]: parts[2] for name in names if (parts := _LETTERED.fullmatch(name))}
+    if len(lettered) == len(names) and ascii_uppercase.startswith("".join(lettered).upper()):
+        return lettered
     return dict.fromkeys(names, "") if _are_labels(names) else dict(zip(ascii_uppercase, names, strict=False))
 
 

@@ -27,7 +27,7 @@ _MARKER = re.compile(
     r"\\(?:boxed|fbox) ?\{(?!\s*\})|####+|<(?i:answer)>"
     r"|:(?i:(?<=answer:)|(?<=answer :)|(?<=answer\*\*:)|(?<=answer\*:)|(?<=answer__:))"
 )
-_OPENING = r"(?:^|[.!?:>]\s|,\s(?=so\b))[ \t*_#>-]{0,12}(?:(?:so|thus|therefore|hence),? )?[*_]{0,2}"
+_OPENING = r"(?:^|[.!?:>]\s|,\s(?=so\b))(?:[^\w\n]|_){0,12}(?:(?:so|thus|therefore|hence),? )?[*_]{0,2}"
 _ANSWER = r"(?:(?:the|my|our) )?(?:(?:final|correct|best|right) )?answer"
 _LABEL = re.compile(rf"(?:(?i:{_OPENING}{_ANSWER}|\bfinal answer)|\bANSWER)[ *_]{{0,2}}\Z", re.M)
 _PHRASE = re.compile(
@@ -40,6 +40,7 @@ _LINE = re.compile(
     r"(?P<line>\$\$.*?\$\$[^\n]*|\\\[.*?\\\][^\n]*|```.*?```|[^\n]*+(?(bullet)(?:\n[-*] [^\n]*+)*+))",
     re.S,
 )
+_WRAPPED_LABEL = re.compile(r"([*_`]{1,3}|[\"(\[])(?:final )?answer:\Z", re.I)
 _CLOSING_TAG = re.compile(r"</answer>", re.I)
 _FLAT_BOX = re.compile(r"[^{}\\\n]*+\}")
 _BRACE = re.compile(r"\\.|[{}]|\n\n")
@@ -54,10 +55,12 @@ _OTHERWISE = re.compile(r"\b(?:or|otherwise|else)\b(?! rather)[^.\n]*\s*\Z", re.
 
 _WRAPPER = re.compile(
     r"(\*{1,3}|_{1,3}|\$\$?|`{1,2}(?!`)|[\"'])(?P<a>.+)\1|```(?:\w*\n)?(?P<b>.+)```|“(?P<c>.+)”"
-    r"|\\\((?P<d>.+)\\\)|\\\[(?P<e>.+)\\\]|(?P<f>.+?)\*\*|\*\*(?P<g>.+)",
+    r"|\\\((?P<d>.+)\\\)|\\\[(?P<e>.+)\\\]|(?P<f>.+?)\*\*|\*\*(?P<g>.+)"
+    r"|\u2018(?P<h>.+)\u2019|«(?P<i>.+)»|#{1,3} (?P<j>[^\n]+)",
     re.S,
 )
-_COMMAND = re.compile(r"\\(?:boxed|fbox|text(?:bf|it|rm|tt)?|math(?:bf|rm|it)|mbox) ?\{")
+_COMMAND = re.compile(r"\\(?:boxed|[fm]box|(?:text|math)(?:bf|it|rm|sf|tt)?|emph|underline|boldsymbol) ?\{")
+_SIZED_BRACKETS = re.compile(r"\\left([(\[])(.+)\\right([)\]])", re.S)
 _BRACKETS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 _SIGN_OFF = "I hope it is correct."
 
@@ -124,6 +127,8 @@ def _unwrapped(text: str, brackets: bool) -> str | None:
         return wrapper[wrapper.lastgroup or 0]
     if (command := _COMMAND.match(text)) and text[-1] == "}" and _end_of_braces(text, command.end()) == len(text):
         return text[command.end() : -1]
+    if brackets and (sized := _SIZED_BRACKETS.fullmatch(text)):
+        return "".join(sized.groups())
     if brackets and text and _BRACKETS.get(text[0]) == text[-1] and text.find(text[-1]) >= text.rfind(text[0]):
         return text[1:-1]
     lead_in = _LEAD_IN.match(text)
@@ -159,7 +164,12 @@ def _read(reply: str, kind: str, _start: int, content: int, box_end: int) -> tup
         return (reply[content : closing.start()], closing.end()) if closing else (reply[content:], len(reply))
     line = _LINE.match(reply, content)
     assert line  # it also matches nothing
-    return line["line"].partition("</answer>")[0], line.end()
+    text = line["line"].partition("</answer>")[0]
+    if wrapped := _WRAPPED_LABEL.search(reply, max(0, content - 16), content):  # as in *Answer: 18*
+        closing_mark = _BRACKETS.get(wrapped[1], wrapped[1])
+        if not reply.startswith(closing_mark, content) and (ended := text.rstrip(". ")).endswith(closing_mark):
+            text = ended.removesuffix(closing_mark)
+    return text, line.end()
 
 
 def _end_of_braces(text: str, position: int) -> int:

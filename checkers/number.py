@@ -2,6 +2,7 @@
 
 import re
 from fractions import Fraction
+from typing import NamedTuple
 
 from pydantic import StrictFloat, StrictInt, StrictStr
 
@@ -14,7 +15,7 @@ from checkers.short_answer import ShortAnswerChecker, ShortAnswerOptions
 from checkers.task_files import TaskFiles
 
 _NAME = re.compile(r"(?:[A-Za-z] ?)?[=≈] ?|(?i:approximately|about) ")
-_MONEY = ("dollars", "dollar", "euros", "euro", "USD", "EUR")
+_MONEY = ("dollars", "dollar", "euros", "euro", "USD", "EUR", "GBP")
 _PERCENT = ("%", "percent")
 
 
@@ -23,10 +24,17 @@ class NumberOptions(ShortAnswerOptions, Tolerance):
     unit: str | list[str] = ""
 
 
-class NumberChecker(ShortAnswerChecker[Exact]):
+class Amount(NamedTuple):
+    value: Exact
+    in_hundredths: bool = False
+    """Whether it was written with a percent sign that the task does not declare."""
+
+
+class NumberChecker(ShortAnswerChecker[Amount]):
     """Decimals, fractions and powers of ten compare by their exact value.
 
-    A unit is accepted only if the task declares it, since 5 m is not 5 km. Undeclared, `%` is a hundredth.
+    A unit is accepted only if the task declares it, since 5 m is not 5 km. Undeclared, `%` is a hundredth,
+    but a reference above 1 may itself be a percentage.
     """
 
     options_model = NumberOptions
@@ -39,7 +47,7 @@ class NumberChecker(ShortAnswerChecker[Exact]):
         if "%" in self._units or self._answer.endswith("%"):
             self._units += _PERCENT
         try:
-            self._reference = self.read(self._answer)
+            self._reference = self.read(self._answer).value
         except Invalid:
             raise BrokenTask(
                 f"task.toml: answer: {excerpt(self._answer)} is not a finite number within the limits. "
@@ -50,24 +58,26 @@ class NumberChecker(ShortAnswerChecker[Exact]):
     def expects(self) -> str:
         return f"One number, {f'in {self._units[0]}' if self._units else 'without a unit'}."
 
-    def read(self, candidate: str) -> Exact:
+    def read(self, candidate: str) -> Amount:
         if len(candidate) < 20 and candidate.isascii() and candidate.isdigit():
-            return int(candidate)
+            return Amount(int(candidate))
         text = plain_notation(layers(candidate)[-1])
         if name := _NAME.match(text):
             text = text[name.end() :]
         if (value := read_numeral(text)) is not None:
-            return value
+            return Amount(value)
         for unit in (*self._units, *_PERCENT, *_MONEY, ""):
             if text.endswith(unit) and (value := read_numeral(layers(text.removesuffix(unit))[-1])) is not None:
-                return Fraction(value, 100) if unit in _PERCENT and unit not in self._units else value
+                in_hundredths = unit in _PERCENT and unit not in self._units
+                return Amount(Fraction(value, 100) if in_hundredths else value, in_hundredths)
         raise self.unreadable(candidate, "one number")
 
-    def grade(self, answer: Exact) -> Result:
-        return Result.verdict(self._tolerance.admits(self._reference, answer))
+    def grade(self, answer: Amount) -> Result:
+        scales = (1, 100) if answer.in_hundredths and not -1 <= self._reference <= 1 else (1,)
+        return Result.verdict(any(self._tolerance.admits(self._reference, answer.value * scale) for scale in scales))
 
-    def cells(self, answer: Exact) -> Cells:
-        return {"answer": cell(answer)}
+    def cells(self, answer: Amount) -> Cells:
+        return {"answer": cell(answer.value)}
 
     def right_candidates(self) -> list[str]:
         return [self._answer]

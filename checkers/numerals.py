@@ -23,6 +23,7 @@ _LATEX = [
     (re.compile(r"\\[,;:! ]|\\displaystyle"), " "),
     (re.compile(r"\\(?:text|textbf|mathrm|mathbf|mbox)\{([^{}]*)\}"), r"\1"),
     (re.compile(r"\\([$%])"), r"\1"),
+    (re.compile(r"\\(?:textdollar|pounds|(?:text)?euro|yen)(?![a-z])(?:\{\})?"), "$"),
     (re.compile(r"\\times|\\cdot"), "*"),
     (re.compile(r"\^ ?(?:\\circ|\{\\circ\})"), "°"),
     (re.compile(r"\\approx"), "≈"),
@@ -30,11 +31,12 @@ _LATEX = [
 ]
 _THIN_SPACE = re.compile(r"(?<=\d)(?:\\,|[\u00a0\u2009\u202f])(?=\d{3}(?![\d/]))")
 _DECIMAL = r"(?:(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d*)?|\.\d+)"
+_CURRENCY = r"[$£¥฿\u20a0-\u20c0]"
 _NUMERAL = re.compile(
-    rf"(?P<sign>[-+]?) ?(?:(?:US)?[$€£¥₹] ?)?(?P<inner_sign>-?)(?:"
+    rf"(?P<sign>[-+]?) ?(?:(?:{_CURRENCY}|[A-Z]{{1,2}}\$|USD|EUR|GBP) ?)?(?P<inner_sign>-?)(?:"
     rf"(?:(?P<whole>\d+) (?=\d+/\d))?(?P<top>{_DECIMAL}) ?/ ?(?P<bottom>-?{_DECIMAL})"
     rf"|(?:(?P<digits>{_DECIMAL})(?:[eE](?P<e>[-+]?\d+))?|(?:(?P<factor>{_DECIMAL}) ?[*x] ?)?"
-    r"10\^[{(]?(?P<power>[-+]?\d+)[})]?))(?: ?[$€£¥₹])?",
+    rf"10\^[{{(]?(?P<power>[-+]?\d+)[}})]?))(?: ?{_CURRENCY})?",
     re.A,
 )
 

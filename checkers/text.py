@@ -1,5 +1,6 @@
 """A short text that must equal one of the accepted strings."""
 
+import re
 import unicodedata
 
 from pydantic import StrictInt, StrictStr
@@ -11,6 +12,8 @@ from checkers.short_answer import ShortAnswerChecker, ShortAnswerOptions
 from checkers.task_files import TaskFiles
 
 _PLAIN_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"", "\u200b")
+_LATEX_SPACE = re.compile(r"\\[ ,;]")
+_LATEX_TEXT = re.compile(r"\\(?:text|mathrm)\{([^{}]*)\}|\\([&%$#_])")
 
 
 class TextOptions(ShortAnswerOptions):
@@ -39,7 +42,10 @@ class TextChecker(ShortAnswerChecker[list[str]]):
         return f"A short text; case {'matters' if self._case_sensitive else 'does not matter'}."
 
     def read(self, candidate: str) -> list[str]:
-        return [self._plain(layer) for layer in layers(candidate)]
+        spellings = layers(candidate)
+        if "\\" in spellings[-1]:
+            spellings.append(_LATEX_TEXT.sub(r"\1\2", _LATEX_SPACE.sub(" ", spellings[-1])))
+        return [self._plain(spelling) for spelling in spellings]
 
     def grade(self, answer: list[str]) -> Result:
         return Result.verdict(not self._accepted.isdisjoint(answer))

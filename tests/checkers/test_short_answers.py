@@ -175,7 +175,7 @@ def test_a_tolerance_includes_its_edge_and_no_more(tolerance):
 def test_every_spelling_of_a_fraction_has_its_value(top, bottom):
     checker = build("number", {"answer": 1}, TaskFiles({}))
     for reply in (f"{top:,}/{bottom}", f"\\boxed{{\\frac{{{top}}}{{{bottom}}}}}"):
-        assert checker.parse(reply.encode()) == Fraction(top, bottom)
+        assert checker.parse(reply.encode()).value == Fraction(top, bottom)
 
 
 @pytest.mark.parametrize(
@@ -296,3 +296,44 @@ def test_every_gsm8k_solution_gets_the_published_verdict():
         for model in problem["models"].values():
             agreed += (verdict(checker, model["solution"]) == "pass") == model["is_correct"]
     assert agreed == 5276
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *("So.\n✅ **Answer: 18**", "*Answer: 18*", "*Answer:* *18*", "`ANSWER: 18`", "(ANSWER: 18).", '"ANSWER: 18"'),
+        *("### 18", r"\left(18\right)", r"\boxed{\underline{18}}"),
+        *("₩18", "18 ₽", "R$18", "USD 18", r"\boxed{\pounds 18}"),
+    ],
+)
+def test_decorations_and_any_currency_sign_are_dropped(reply):
+    assert verdict(short("number", answer=18), reply) == "pass"
+    assert verdict(short("number", answer=8), reply) == "fail"
+
+
+@pytest.mark.parametrize(("answer", "expected"), [(25, "pass"), (0.25, "pass"), (2500, "fail"), (2.5, "fail")])
+def test_a_reference_above_one_may_be_a_percentage(answer, expected):
+    assert verdict(short("number", answer=answer), r"\boxed{25\%}") == expected
+
+
+@pytest.mark.parametrize(
+    ("answer", "reply"),
+    [("New York", r"\boxed{New\ York}"), ("R&D", r"\boxed{\text{R\&D}}"), ("Paris", "\u2018Paris\u2019")],
+)
+def test_text_may_be_spelled_in_latex_or_quoted(answer, reply):
+    assert verdict(short("text", answer=answer), reply) == "pass"
+
+
+@pytest.mark.parametrize(
+    ("options", "answer", "right", "wrong"),
+    [
+        (["(A)", "(B)"], "(B)", "ANSWER: B", "A"),
+        (["A) Venus", "B) Mars"], "B) Mars", "Mars", "Venus"),
+        (["A. Venus", "B. Mars"], "B", "B. Mars", "A. Venus"),
+        ([True, False], True, "true", "False"),
+        ([0.5, 1.5], 0.5, "0.5", "1.5"),
+    ],
+)
+def test_options_may_carry_their_letters_or_be_any_scalar(options, answer, right, wrong):
+    checker = short("choice", options=options, answer=answer)
+    assert (verdict(checker, right), verdict(checker, wrong)) == ("pass", "fail")
