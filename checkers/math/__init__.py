@@ -21,6 +21,8 @@ MAX_FORMULA_CHARS = 1000
 
 _LOST_BACKSLASH = re.compile(r"[\b\f\t]|\r[a-z]|\ne(?:q|\b)")
 _WORDS = re.compile(r"[A-Za-z]+(?:[ -][A-Za-z]+){0,2}")
+_TEXT = re.compile(r"\\text\{[^{}]*\}")
+_NO_PRODUCTS = ("yes", "no", "odd", "all", "one", "two", "six", "ten", "red", "first")
 
 
 class MathOptions(ShortAnswerOptions, Tolerance):
@@ -56,13 +58,13 @@ class MathChecker(ShortAnswerChecker[Formula]):
     def read(self, candidate: str) -> Formula:
         from checkers.math.reader import read_formula
 
-        text = layers(candidate, brackets=False)[-1]
+        *wrapped, text = layers(candidate, brackets=False)
         if len(text) > MAX_FORMULA_CHARS:
             raise Invalid(f"The formula is longer than {MAX_FORMULA_CHARS:,} characters. Put it alone in \\boxed{{}}.")
         try:
             return Formula(text, read_formula(text))
         except Invalid:
-            if not _WORDS.fullmatch(bare(text)):
+            if not (_WORDS.fullmatch(bare(text)) or any(map(_TEXT.fullmatch, wrapped))):
                 raise
             return Formula(text, None)
 
@@ -101,4 +103,4 @@ class MathChecker(ShortAnswerChecker[Formula]):
         except Invalid as fault:
             raise BrokenTask(f"task.toml: answer: {fault}") from None
         is_words = "\\text" in self._answer and _WORDS.fullmatch(bare(reference.text))
-        return Formula(reference.text, None) if is_words else reference
+        return Formula(reference.text, None) if is_words or reference.text.lower() in _NO_PRODUCTS else reference

@@ -7,6 +7,7 @@ from itertools import pairwise
 import sympy  # type: ignore[import-untyped]  # it ships no annotations
 
 from checkers.math.forms import REFUSALS, Group, Quantity, Relation, Value
+from checkers.math.units import known_unit
 from checkers.numerals import Tolerance, exact
 from checkers.values import can_pair
 
@@ -46,12 +47,18 @@ class Equivalence:
         return self._near(expected, actual) or _equal(expected, actual)
 
     def _same_quantity(self, expected: Value, actual: Value) -> bool:
-        """The reference's unit may be left out. One that it lacks is refused, except for degrees and hundredths."""
+        """The reference's unit may be left out. One that it lacks must be known to leave the amount alone."""
         if not isinstance(actual, Quantity):
             return self._same(expected.amount, actual)
         if isinstance(expected, Quantity):
-            return expected.unit == actual.unit and self._same(expected.amount, actual.amount)
-        return actual.unit in ("°", "%") and self._same(expected, actual.amount / (100 if actual.unit == "%" else 1))
+            wanted, given = (known_unit(side.unit) or side.unit for side in (expected, actual))
+            return wanted == given and self._same(expected.amount, actual.amount)
+        if actual.unit == "%":
+            may_be_percentage = _is_real(expected) and bool(abs(expected) > 1)
+            return self._same(expected, actual.amount / 100) or (
+                may_be_percentage and self._same(expected, actual.amount)
+            )
+        return bool(actual.unit == "°" or known_unit(actual.unit)) and self._same(expected, actual.amount)
 
     def _same_group(self, expected: Group, actual: Group) -> bool:
         expected, actual = _flattened(expected, actual), _flattened(actual, expected)

@@ -55,6 +55,10 @@ _REWRITES = [
     (r"\\(?:text|textrm|mathrm|mbox|operatorname)\{ *(or|and|[ei]|" + "|".join(FUNCTIONS) + r") *\}", r" \1 "),
     (r", *(?=(?:and|or)\b)", " "),
     (r"\\(?:mathbf|boldsymbol|boxed)(?=\{)", ""),
+    (r"\{([^{}]+)\\over(?![a-z])([^{}]+)\}", r"\\frac{\1}{\2}"),
+    (r"\\begin\{array\}\{[clr]+\}", r"\\begin{matrix}"),
+    (r"\\end\{array\}", r"\\end{matrix}"),
+    (r"(?:(?<=[\d}])|(?<=\\pi)) *(?:\\approx|≈) *-?\d*\.\d+ *$", ""),
     (r"\{([^{}]+)\\choose([^{}]+)\}", r"\\binom{\1}{\2}"),
 ]
 _TOKEN = re.compile(

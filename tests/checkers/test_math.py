@@ -52,7 +52,7 @@ SAME = r"""
     2^{20000} ~ 4^{10000}
 """
 DIFFERENT = r"""
-    5 ~ 2(3) ~ -5 ~ 5, 6 ~ 5 \text{ or } 6 ~ \pm 5 ~ 5 = 6 ~ x > 5 ~ 5\text{ million} ~ 5\% ~ 5_8
+    5 ~ 2(3) ~ -5 ~ 5, 6 ~ 5 \text{ or } 6 ~ \pm 5 ~ 5 = 6 ~ x > 5 ~ 5\text{ million} ~ 5\text{ cents} ~ 5_8
     \frac13 ~ 0.333333333333333333333333 ~ \frac13 + 10^{-900}
     \pi ~ 3.14159265358979323846264338327950288419716939937510 ~ \pi + e^{-5000}
     \sqrt{2}+\sqrt{3} ~ \sqrt{5+2\sqrt{6}} + 10^{-300}
@@ -178,3 +178,29 @@ TOKENS = r"1 2 0 x y i ( ) [ ] { } \{ \} , + - / ^ _ ! = < \in \cup \pm \frac \s
 def test_any_run_of_tokens_gets_a_verdict_and_none_passes_by_accident(answer):
     for reference in (r"\sqrt{17}", "x > 17", "y = 17x", r"[17, 18) \cup \{19\}"):
         assert verdict(build("math", {"answer": reference}, TaskFiles({})), answer) in ("fail", "invalid")
+
+
+@pytest.mark.parametrize(
+    ("reference", "answer", "expected"),
+    [
+        (r"3\sqrt{13}", r"3\sqrt{13}\text{ units}", "pass"),
+        (r"16\sqrt3", r"16\sqrt{3}\,\text{cm}^2", "pass"),
+        (r"\$40", r"40\text{ dollars}", "pass"),
+        (r"864 \mbox{ inches}^2", r"864\text{ square inches}", "pass"),
+        (r"864 \mbox{ inches}^2", r"864\text{ inches}", "fail"),
+        ("25", r"25\%", "pass"),
+        ("0.5", r"0.5\%", "fail"),
+        (r"\frac{14}{3}", r"\frac{14}{3} \approx 4.67", "pass"),
+        ("4.67", r"\frac{14}{3} \approx 4.67", "fail"),
+        ("0.5", r"{1\over2}", "pass"),
+        (r"\begin{pmatrix}1\\2\end{pmatrix}", r"\left[\begin{array}{c}1\\2\end{array}\right]", "pass"),
+        (r"\text{June 20}", r"\text{june 20}", "pass"),
+        (r"\text{4:30 p.m.}", r"\text{4:30 a.m.}", "fail"),
+        ("yes", "Yes", "pass"),
+        ("no", "on", "fail"),
+    ],
+)
+def test_answers_are_read_as_models_write_them(reference, answer, expected):
+    checker = build("math", {"answer": reference}, TaskFiles({}))
+    checker.prove()
+    assert verdict(checker, f"\\boxed{{{answer}}}") == expected
