@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from checkers import BrokenTask, Invalid
+from checkers.table.formats import read_table
 from checkers.table.ids import SORT_FROM
 from tests.support.tables import as_csv, grade, score, table
 
@@ -38,6 +39,7 @@ SAVED = {
     "title that names a column": "id,\n" + CLEAN,
     "empty rows": "\n" + CLEAN.replace("2,0\n", "2,0\n\n,\n  \n,,,\n") + ",\n\n",
     "code fence": f"```csv\n{CLEAN}```\n",
+    "R's write.table": '"id"\t"y"\n"1"\t1\t1\n"7"\t2\t0\n"8"\t3\t1\n"9"\t4\t1\n',
     "pandas index": FRAME.to_csv(),
     "header case and padding": CLEAN.replace("id,y", " ID , Y "),
     "padded cells": CLEAN.replace(",", " , "),
@@ -218,3 +220,8 @@ def test_a_damaged_file_is_scored_or_invalid_with_a_short_message(form, metric, 
         assert np.isfinite(grade(table(REFERENCE, metric), file[:place] + junk + file[place + len(junk) :]).score)
     except Invalid as fault:
         assert len(str(fault)) <= 170
+
+
+def test_a_workbook_is_named_as_such():
+    with pytest.raises(Invalid, match="Excel workbook"):
+        read_table(b"PK\x03\x04\x14\x00", frozenset({"id", "y"}))

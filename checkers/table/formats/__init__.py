@@ -19,6 +19,8 @@ def read_table(data: bytes, wanted: frozenset[str]) -> Table:
     """Those of the wanted column keys that the file has."""
     if is_parquet(data):
         return read_parquet(data, wanted)
+    if data.startswith(b"PK\x03\x04"):
+        raise Invalid("The file is an Excel workbook or another zip archive. Save the table as UTF-8 CSV.")
     data = data.removeprefix(BOM_UTF8)
     if fence := CODE_FENCE.match(data):
         data = data[fence.end() :].rstrip().removesuffix(b"```")

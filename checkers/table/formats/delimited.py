@@ -19,6 +19,7 @@ ROW_BYTES = 1 << 22
 PLAIN_BYTES = 1 << 16
 LINE = re.compile(rb"[^\r\n]+")
 SPACE_BEFORE_QUOTE = re.compile(rb'("[^"]*+")|(?<=[,;\t|]) ++(?=")')  # group 1 steps over quoted text
+R_ROW_NAME = re.compile(rb'[\r\n]++"\d++"')
 BLANK_LINE = re.compile(rb"(?<![^\r\n])[ \t,;|]++(?![^\r\n])")
 
 
@@ -36,6 +37,9 @@ def read_delimited(data: bytes, wanted: frozenset[str]) -> Table:
     body = data[header.end :]
     if b'"' in body and b' "' in body:
         body = SPACE_BEFORE_QUOTE.sub(rb"\1", body)
+    if _has_row_names(body, header):
+        positions = {key: at + 1 for key, at in header.positions.items()}
+        header = header._replace(names=["", *header.names], positions=positions)
     try:
         columns = _split_plain(body, header) or _split(body, header)
     except Invalid:
@@ -59,6 +63,17 @@ def _find_header(data: bytes, wanted: frozenset[str]) -> Header:
             if len(header.positions) > len(best.positions) or not best.names:
                 best = header
     return best
+
+
+def _has_row_names(body: bytes, header: Header) -> bool:
+    """R's `write.table` starts each row with its quoted number, for which the header has no name."""
+    if not (R_ROW_NAME.match(body) and (line := LINE.search(body, 0, HEADER_BYTES))):
+        return False
+    try:
+        cells = next(csv.reader([line[0].decode(errors="replace")], delimiter=header.delimiter))
+    except csv.Error:
+        return False
+    return len(cells) == len(header.names) + 1 and bool(cells[-1])
 
 
 def _split_plain(body: bytes, header: Header) -> dict[str, Text] | None:
