@@ -51,6 +51,8 @@ _DOUBT_BEFORE = re.compile(rf"(?:(?<!,) or(?: maybe| perhaps)?|\bnot|n't)[ }}]{_
 _JOINING = re.compile(
     r"(?:[\W_]|\b(?:or|and|maybe|perhaps|possibly|also|alternatively|the|is|final|answer|text|q?quad|\w)\b)*+", re.I
 )
+_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)*")
+_DENIAL = re.compile(r"\b(?:not|or|wrong)\b|n't", re.I)
 _OTHERWISE = re.compile(r"\b(?:or|otherwise|else)\b(?! rather)[^.\n]*\s*\Z", re.I)
 
 _WRAPPER = re.compile(
@@ -73,6 +75,9 @@ def marked(reply: str) -> str:
         return reply
     kind, start, _, _ = last = marks.pop()
     candidate, end = _read(reply, *last)
+    if kind in ":#" and marks and marks[-1][0] == "\\" and _restates(candidate, _read(reply, *marks[-1])[0]):
+        kind, start, _, _ = last = marks.pop()
+        candidate, end = _read(reply, *last)
     if _ALTERNATIVE_AFTER.match(reply, end) or (kind == "\\" and _is_doubted(reply, start)):
         raise Invalid("The marked answer stands next to 'or', 'not' or more of a number. Mark exactly one answer.")
     for earlier in reversed(marks):
@@ -191,6 +196,14 @@ def _label_start(reply: str, colon: int) -> int | None:
         return colon - len("answer")
     label = _LABEL.search(reply, max(0, colon - 40), colon)
     return label.start() if label else None
+
+
+def _restates(sentence: str, box: str) -> bool:
+    """Whether a sentence such as "She makes $18 every day" names the number in a box, and no other."""
+    if len(sentence) > MAX_CANDIDATE_CHARS or sentence.count(" ") < _WORDS_OF_PROSE or _DENIAL.search(sentence):
+        return False
+    numbers = _NUMBER.findall(sentence)
+    return len(numbers) == 1 and numbers == _NUMBER.findall(box[:MAX_CANDIDATE_CHARS])
 
 
 def _is_doubted(reply: str, start: int) -> bool:

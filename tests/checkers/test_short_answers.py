@@ -337,3 +337,15 @@ def test_text_may_be_spelled_in_latex_or_quoted(answer, reply):
 def test_options_may_carry_their_letters_or_be_any_scalar(options, answer, right, wrong):
     checker = short("choice", options=options, answer=answer)
     assert (verdict(checker, right), verdict(checker, wrong)) == ("pass", "fail")
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("She makes $18 every day.", "pass"),
+        ("She makes $17 every day.", "invalid"),
+        ("It is surely not 18.", "invalid"),
+    ],
+)
+def test_a_sentence_that_repeats_a_boxed_number_leaves_the_box_as_the_answer(sentence, expected):
+    assert verdict(short("number", answer=18), f"So $\\boxed{{18}}$.\n\n**Answer:** {sentence}") == expected
