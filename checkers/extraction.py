@@ -27,7 +27,7 @@ _MARKER = re.compile(
     r"\\(?:boxed|fbox) ?\{(?!\s*\})|####+|<(?i:answer)>"
     r"|:(?i:(?<=answer:)|(?<=answer :)|(?<=answer\*\*:)|(?<=answer\*:)|(?<=answer__:))"
 )
-_OPENING = r"(?:^|[.!?:>]\s|,\s(?=so\b))(?:[^\w\n]|_){0,12}(?:(?:so|thus|therefore|hence),? )?[*_]{0,2}"
+_OPENING = r"(?:^|[.!?:>]\s|,\s(?=so\b))[^A-Za-z0-9\n]{0,12}+(?:(?:so|thus|therefore|hence),? )?[*_]{0,2}"
 _ANSWER = r"(?:(?:the|my|our) )?(?:(?:final|correct|best|right) )?answer"
 _LABEL = re.compile(rf"(?:(?i:{_OPENING}{_ANSWER}|\bfinal answer)|\bANSWER)[ *_]{{0,2}}\Z", re.M)
 _PHRASE = re.compile(
