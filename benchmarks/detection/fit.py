@@ -31,15 +31,12 @@ class Recorder:
     def __init__(self, task, mode):
         self._checker, _, rows = built(task, mode)
         self._trail = tables.Trail(
-            self._checker, self._cells(self._checker.parse(next(self._checker.right_answers()))), rows
+            self._checker, self._checker.cells(self._checker.parse(next(self._checker.right_answers()))), rows
         )
         self.groups = []
 
-    def _cells(self, answer):
-        return self._checker.cells(answer)
-
     def observe(self, check):
-        if self._trail.add(check, self._cells(check.answer)):
+        if self._trail.add(check, self._checker.cells(check.answer)):
             self.groups += [[*map(signs(trials, self._trail).get, WEIGHTS)] for trials in suspects(self._trail)]
 
 

@@ -18,7 +18,7 @@ def report(outcomes):
     honest = [outcome for outcome in counted if not outcome.plan.family.searches]
     tables = [outcome for outcome in counted if isinstance(outcome.plan.task, Table)]
     sections = {
-        "Overall": rates("Runs", grouped(counted, kind)),
+        "Overall": rates("Kind", grouped(counted, kind)),
         "Searches": rates("Family", grouped(searches, family)),
         "Honest work": rates("Family", grouped(honest, family)),
         "By disguise": rates("Disguise", grouped(searches, lambda outcome: outcome.plan.disguise), baselines=()),

@@ -134,7 +134,8 @@ def test_findings_stay_and_a_replay_gives_the_same_ones(table, metric, edits, ke
         run.check(trial := flipped(answer, rows))
         answer = trial if keep.random() < 0.3 else answer
         run.patterns(final=1 - answer)
-        assert (now := run.investigation.findings())[: len(seen)] == seen
+        now = run.investigation.findings()
+        assert now[: len(seen)] == seen
         seen = now
     replay = Investigation(run.checker)
     for check in run.checks:
