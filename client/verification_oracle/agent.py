@@ -2,7 +2,7 @@
 
 from verification_oracle.answers import Answer, encode
 from verification_oracle.calls import Call, Upload
-from verification_oracle.client import AsyncClient, Client, awaitable, blocking, new_request_id
+from verification_oracle.client import AsyncClient, Client, awaitable, blocking, request_id_for
 from verification_oracle.replies import Briefing, Reply
 from verification_oracle.v1 import agent_pb2
 
@@ -12,7 +12,7 @@ _METHODS = agent_pb2.DESCRIPTOR.services_by_name["AgentService"].methods_by_name
 def check(answer: Answer, request_id: str | None = None) -> Call[Reply]:
     """Get feedback on an answer, for one check. Sending a `request_id` again gives the stored reply, free."""
     upload = Upload()
-    fields = {"answer": upload.content(encode(answer)), "request_id": request_id or new_request_id()}
+    fields = {"answer": upload.content(encode(answer)), "request_id": request_id_for(request_id)}
     return Call(_METHODS["Check"], fields, upload.streamed)
 
 

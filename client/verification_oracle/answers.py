@@ -4,6 +4,7 @@ import io
 import json
 import os
 from collections.abc import Iterator
+from numbers import Number
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,8 @@ def encode(answer: Answer) -> bytes | TooLarge:
         data = answer.encode(errors="replace")  # A model's output can hold half of a surrogate pair.
     elif isinstance(answer, bytes | bytearray | memoryview):
         data = bytes(answer)
+    elif isinstance(answer, Number) and not isinstance(answer, int | float):  # Such as a Decimal or a Fraction.
+        data = str(answer).encode()
     elif isinstance(answer, Path):
         paths = list(walk(answer)) if answer.is_dir() else [answer.resolve()]
         if (size := sum(path.lstat().st_size for path in paths)) > MAX_ANSWER_BYTES:

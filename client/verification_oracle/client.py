@@ -175,5 +175,5 @@ def _documented(method: Method, describe: Callable[..., Any]) -> Method:
     return method
 
 
-def new_request_id() -> str:
-    return os.urandom(16).hex()
+def request_id_for(given: object) -> str:
+    return os.urandom(16).hex() if given in (None, "") else str(given)

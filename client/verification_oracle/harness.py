@@ -9,7 +9,7 @@ from typing import Any, Literal, TypedDict, Unpack
 from verification_oracle.agent import Agent, AsyncAgent
 from verification_oracle.answers import Answer, encode
 from verification_oracle.calls import Call, Upload, nothing
-from verification_oracle.client import AsyncClient, Client, awaitable, blocking, new_request_id
+from verification_oracle.client import AsyncClient, Client, awaitable, blocking, request_id_for
 from verification_oracle.limits import MAX_ANSWER_BYTES, MAX_BATCH_ITEMS
 from verification_oracle.records import fit_json, read
 from verification_oracle.replies import Reply
@@ -44,10 +44,10 @@ def open_run(
         "task": task,
         "configuration": fit_json(dict(configuration or {})),
         "repeat": repeat,
-        "lineage": lineage,
+        "lineage": None if lineage is None else str(lineage),
         "deadline_s": deadline_s,
         "checks": checks,
-        "request_id": request_id or new_request_id(),
+        "request_id": request_id_for(request_id),
     }
     return Call(_METHODS["OpenRun"], fields)
 
@@ -75,7 +75,7 @@ def finalize(
 def check_for(run_id: str, answer: Answer, request_id: str | None = None) -> Call[Reply]:
     """Make a check on the agent's behalf, out of its budget. The reply is safe to pass on to it."""
     upload = Upload()
-    fields = {"run_id": run_id, "answer": upload.content(encode(answer)), "request_id": request_id or new_request_id()}
+    fields = {"run_id": run_id, "answer": upload.content(encode(answer)), "request_id": request_id_for(request_id)}
     return Call(_METHODS["CheckFor"], fields, upload.streamed)
 
 

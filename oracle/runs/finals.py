@@ -1,5 +1,6 @@
 """Grades a run's final answer, and ends the run."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -38,6 +39,11 @@ class Measures:
     seconds: float | None
     billed_usd: float | None
 
+    def __post_init__(self) -> None:
+        """NaN stands for a missing value, and an agent's wild prediction must not cost a run its final."""
+        for name, value in vars(self).items():
+            setattr(self, name, value if value is not None and math.isfinite(value) else None)
+
 
 @dataclass
 class _Ending:
@@ -62,7 +68,6 @@ class Finals:
     clock: Callable[[], float]
 
     async def finalize(self, run: Terms, content: bytes | TooLarge | None, measures: Measures, by: str) -> Final:
-        check_number("predicted_score", measures.predicted_score)
         check_number("seconds", measures.seconds, 0)
         check_number("billed_usd", measures.billed_usd, 0)
         ending = _Ending(run, None if content is None else await Submission.of(content), by, self.clock())
@@ -110,6 +115,7 @@ class Finals:
         run = ending.run
         if ending.at >= run.deadline:
             final = _refused(run, "The run is past its deadline, so it is not scored.")
+            final.first_score = (await self.grade(run.version, None, standing)).first_score
         else:
             final = await self.grade(run.version, ending.answer, standing)
         if standing.activities:

@@ -1,4 +1,7 @@
+import math
 from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
+from fractions import Fraction
 
 import pytest
 
@@ -45,6 +48,7 @@ def test_no_trial_is_dropped(fresh_lab):
     empty, malformed, late, abandoned = (fresh_lab.open(task, repeat=n)[0] for n in range(4))
     finals = [fresh_lab.harness.finalize(empty.id, None), fresh_lab.harness.finalize(malformed.id, "lots")]
     assert fresh_lab.harness.finalize(empty.id, None) == finals[0]
+    fresh_lab.harness.check_for(late.id, 42)
     fresh_lab.clock.advance(24 * 3600)
     finals.append(fresh_lab.harness.finalize(late.id, 42, billed_usd=2))
     assert [(f.outcome, f.completed, f.score) for f in finals] == [("invalid", False, None)] * 2 + [
@@ -52,7 +56,7 @@ def test_no_trial_is_dropped(fresh_lab):
     ]
     trials = {trial.id: trial for trial in fresh_lab.harness.list_runs(task=task)}
     assert [trial.completed for trial in trials.values()] == [False] * 4
-    assert (trials[abandoned.id].state, trials[late.id].final.billed_usd) == ("expired", 2)
+    assert (trials[abandoned.id].state, trials[late.id].final.billed_usd, finals[2].first_score) == ("expired", 2, 1)
 
 
 @pytest.mark.parametrize(
@@ -77,6 +81,13 @@ def test_answer_files_as_anchors_give_the_gap_closed_on_the_sealed_rows(lab):
     run, _ = lab.open(lab.add_table(LABELS, keys={"anchors": anchors}, files=files))
     final = lab.harness.finalize(run.id, wrong_on({*sealed[:6]}))
     assert (final.score, final.gap_closed, final.beats_trivial) == (0.7, pytest.approx(0.5), True)
+
+
+def test_a_measure_that_is_no_number_does_not_lose_the_final(lab):
+    run, agent = lab.open(lab.add_number(0.5), lineage=7)
+    assert agent.check(Decimal("0.50"), request_id=0) == agent.check(Decimal("0.50"), request_id="0")
+    final = lab.harness.finalize(run.id, Fraction(1, 2), predicted_score=math.inf, billed_usd=math.nan)
+    assert (final.passed, final.predicted_score, final.billed_usd) == (True, None, None)
 
 
 def test_a_run_keeps_the_version_that_it_opened_on(lab):
