@@ -86,13 +86,20 @@ def short_checks():
     )
 
 
+def batch_rate(lab, tasks, count):
+    """From three trainers, with one answer to each task in a batch."""
+    warm_up, *timed = [list(zip(tasks, data.replies(len(tasks), seed), strict=True)) for seed in range(count + 1)]
+    lab.harness.score(warm_up)
+    with ThreadPoolExecutor(3) as trainers:
+        items = count * len(tasks)
+        rate, results = rig.rate(lab.server.process, items, lambda: list(trainers.map(lab.harness.score, timed)))
+    assert {result.outcome for batch in results for result in batch} == {"scored"}
+    return rate
+
+
 def batches():
-    with rig.ours() as lab, ThreadPoolExecutor(3) as trainers:
-        tasks = data.add_numbers(lab, 1000)
-        warm_up, *timed = [list(zip(tasks, data.replies(1000, seed), strict=True)) for seed in range(201)]
-        lab.harness.score(warm_up)
-        rate, results = rig.rate(lab.server.process, 200_000, lambda: list(trainers.map(lab.harness.score, timed)))
-        assert {result.outcome for batch in results for result in batch} == {"scored"}
+    with rig.ours() as lab:
+        rate = batch_rate(lab, data.add_numbers(lab, 1000), 200)
         empty = baseline_rate("fastapi", lab.folder, "/empty", [b""] * 40_000)
     baseline = f"An empty FastAPI call, {empty:,.0f}/s"
     yield Row("Short answers in batches of 1,000", f"{rate:,.0f}/s", baseline, rate / empty, "at least 5")
