@@ -24,6 +24,8 @@ Batch = Callable[[sa.Connection, list[Item]], list[Result | Exception]]
 _Waiting = tuple[Any, asyncio.Future[Any]]
 
 _MAX_GROUP = 256
+_GATHER_S = 0.001
+_GATHER_TURNS = 20
 _READERS = 4
 _STUCK_S = 10
 _OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
@@ -42,6 +44,7 @@ class Database:
         self._filling: dict[Batch[Any, Any], list[_Waiting]] = {}
         self._writing: asyncio.Task[None] | None = None
         self._commit_began = 0.0
+        self._crowded = False
 
     @property
     def stuck(self) -> bool:
@@ -98,17 +101,39 @@ class Database:
             raise _outage(error) from None
 
     async def _drain(self) -> None:
-        loop = asyncio.get_running_loop()
         while self._groups:
-            batch, group = self._groups.popleft()
-            if self._filling.get(batch) is group:
-                del self._filling[batch]
-            self._commit_began = time.monotonic()
-            results = await loop.run_in_executor(self._writer, self._commit, batch, [item for item, _ in group])
-            for (_, future), result in zip(group, results, strict=True):
-                if not future.cancelled():
-                    (future.set_exception if isinstance(result, Exception) else future.set_result)(result)
+            if self._crowded:
+                await self._gather()
+            self._crowded = False
+            for _ in range(len(self._groups)):
+                await self._write_next()
         self._writing = None
+
+    async def _gather(self) -> None:
+        """Waits a little while items keep coming, since a commit costs as much as several calls.
+
+        gRPC hands over one call at a time, so groups would stay small however many callers are waiting.
+        """
+        for _ in range(_GATHER_TURNS):
+            before = self._waiting()
+            await asyncio.sleep(_GATHER_S)
+            if self._waiting() == before:
+                return
+
+    def _waiting(self) -> int:
+        return sum(map(len, self._filling.values()))
+
+    async def _write_next(self) -> None:
+        batch, group = self._groups.popleft()
+        if self._filling.get(batch) is group:
+            del self._filling[batch]
+        self._crowded |= len(group) > 1
+        self._commit_began = time.monotonic()
+        items = [item for item, _ in group]
+        results = await asyncio.get_running_loop().run_in_executor(self._writer, self._commit, batch, items)
+        for (_, future), result in zip(group, results, strict=True):
+            if not future.cancelled():
+                (future.set_exception if isinstance(result, Exception) else future.set_result)(result)
 
     def _commit(self, batch: Batch[Any, Any], items: list[Any]) -> list[Any]:
         try:
