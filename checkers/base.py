@@ -161,6 +161,9 @@ class RowChecker(Checker[Parsed]):
     given_feedback_rows: Mask | None = None
     """The author's own split, if any."""
 
+    def count_rows(self) -> int:
+        return len(self.ids)
+
     @abstractmethod
     def only(self, rows: Mask) -> Self:
         """A checker that holds the labels of these rows alone, and scores on them.

@@ -53,6 +53,9 @@ class TableChecker(RowChecker[Answer]):
     def ids(self) -> Sequence[str]:  # type: ignore[override]  # made on demand, since scoring never needs them
         return self._index.ids
 
+    def count_rows(self) -> int:
+        return len(self._index)
+
     def only(self, rows: Mask) -> Self:
         held = np.arange(len(self._index))[self._rows]
         kept = np.flatnonzero(rows[held])

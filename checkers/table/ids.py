@@ -107,7 +107,7 @@ def _fingerprints(ids: Text) -> NDArray[np.uint64]:
     """A hash of each id's last bytes, taken eight at a time. Ids that collide only cost the slower way."""
     _, offset_buffer, text = ids.buffers()
     offsets = np.frombuffer(offset_buffer, np.int32, len(ids) + 1, ids.offset * 4)
-    padded = bytes(FINGERPRINT_BYTES) + (text.to_pybytes() if text else b"") + bytes(8)
+    padded = b"".join((bytes(FINGERPRINT_BYTES), text or b"", bytes(8)))
     words = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))
     ends, lengths = offsets[1:].astype(np.intp) + FINGERPRINT_BYTES, np.diff(offsets)
     hashes = lengths.astype(np.uint64)

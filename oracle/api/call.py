@@ -1,6 +1,7 @@
 """Who is calling, and the content that they send."""
 
 import asyncio
+import io
 from collections.abc import AsyncIterator, Collection, Sequence
 from dataclasses import dataclass
 
@@ -109,17 +110,16 @@ class Call:
     async def _receive(self, size: int) -> bytes:
         if self.stream is None:
             raise BadRequest("streamed_size is for the Stream... methods of gRPC. Give `text` or `data`.")
-        pieces, received = [], 0
+        received = io.BytesIO()  # It grows in place, where joining pieces would hold the data twice.
         try:
             async with asyncio.timeout(upload_seconds(size)):
                 async for piece in self.stream:
-                    pieces.append(piece)
-                    if (received := received + len(piece)) > size:
+                    received.write(piece)
+                    if received.tell() > size:
                         break
         except TimeoutError:
             raise Unavailable("The upload was too slow. Send it again.") from None
-        if received != size:
-            raise BadRequest(
-                f"The request announced {size:,} bytes, and {'more' if received > size else 'fewer'} came."
-            )
-        return b"".join(pieces)
+        if received.tell() != size:
+            came = "more" if received.tell() > size else "fewer"
+            raise BadRequest(f"The request announced {size:,} bytes, and {came} came.")
+        return received.getvalue()

@@ -75,7 +75,7 @@ class Task:
         whole = checkers.build(definition.service.checker, definition.checker_keys, TaskFiles(source.files))
         if source.feedback_rows is None or not isinstance(whole, RowChecker):
             return cls(whole, None)
-        return cls(whole, unpack(source.feedback_rows, len(whole.ids)))
+        return cls(whole, unpack(source.feedback_rows, whole.count_rows()))
 
     @cached_property
     def feedback(self) -> Checker[Any]:

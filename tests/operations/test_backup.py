@@ -9,6 +9,7 @@ import pytest
 import sqlalchemy as sa
 
 from oracle import Server
+from oracle.dashboard.rollup import backlog
 from oracle.errors import CannotStart
 from oracle.storage.engine import connect, open_engine, parse_url
 from oracle.storage.schema import accounts, metadata
@@ -33,6 +34,11 @@ def contents(url):
         rows = {t.name: connection.execute(t.select().order_by(*t.primary_key)).all() for t in metadata.sorted_tables}
     engine.dispose()
     return rows
+
+
+def tallied(server):
+    with server.service.database.engine.connect() as connection:
+        return backlog(connection) == 0
 
 
 def tables_in(url):
@@ -61,6 +67,7 @@ def test_a_restored_service_carries_on_where_the_backup_was_taken(database, data
         assert [agent.check(answer).outcome for answer in (LARGE, b"", b"\x00\xff")] == ["invalid"] * 3
         with server.service.database.engine.begin() as connection:
             connection.execute(accounts.update().values(claimed_until=float("inf")))
+        until(lambda: tallied(server))  # Nothing changes after that.
         split, head = old.operator.get_split(task), old.operator.get_head()
         file = save(old, tmp_path / "backup.gz")
 
