@@ -7,13 +7,16 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from checkers.errors import BrokenTask, Invalid
 from checkers.task_files import TaskFiles
 
 Parsed = TypeVar("Parsed")
 Mask = NDArray[np.bool_]
+
+ANY_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+"""For a key whose value is one of our own words, such as a metric's name."""
 
 
 class Options(BaseModel):

@@ -46,6 +46,11 @@ class NumberChecker(ShortAnswerChecker[Amount]):
         self._units = [plain_notation(unit) for unit in units if unit.strip()]
         if "%" in self._units or self._answer.endswith("%"):
             self._units += _PERCENT
+        if self._answer.startswith("(") and self._answer.endswith(")") and "-" not in plain_notation(self._answer):
+            raise BrokenTask(
+                f"task.toml: answer: {excerpt(self._answer)} may be negative, as accountants write it. "
+                "Write it without brackets."
+            )
         try:
             self._reference = self.read(self._answer).value
         except Invalid:

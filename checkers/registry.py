@@ -22,7 +22,7 @@ Model = TypeVar("Model", bound=BaseModel)
 def find(name: str) -> type[Checker[Any]]:
     """The checker that is installed under `name`. The built-in ones are entry points like any other."""
     installed = entry_points(group=ENTRY_POINT_GROUP)
-    matches = {point.value: point for point in installed.select(name=name)}
+    matches = {point.value: point for point in installed if point.name.lower() == name}
     if not matches:
         raise BrokenTask(f"task.toml: checker: {name!r} is unknown. Use one of {', '.join(sorted(installed.names))}.")
     if len(matches) > 1:
@@ -41,7 +41,7 @@ def read_keys(model: type[Model], keys: Mapping[str, Any]) -> Model:
     try:
         return model.model_validate(keys)
     except ValidationError as error:
-        raise BrokenTask(" ".join(_explain(fault, model) for fault in error.errors()[:5])) from None
+        raise BrokenTask("\n".join(_explain(fault, model) for fault in error.errors()[:5])) from None
 
 
 def _explain(fault: ErrorDetails, model: type[BaseModel]) -> str:

@@ -13,6 +13,7 @@ from oracle.log.entries import Entry, Log, microseconds, to_json
 from oracle.storage.database import Database
 from oracle.storage.engine import upsert
 from oracle.storage.schema import runs, tokens
+from verification_oracle.limits import ID_LENGTH
 from verification_oracle.results import Token
 
 STAFF_ROLES = ("harness", "viewer", "operator")
@@ -22,7 +23,7 @@ _ROLE = sa.select(tokens.c.role).where(tokens.c.id == sa.bindparam("id"), ~token
 
 
 def token_id(token: str) -> str:
-    return hashlib.sha256(token.encode(errors="replace")).hexdigest()[:32]
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()[:ID_LENGTH]
 
 
 def new_token(role: str) -> str:

@@ -1,4 +1,5 @@
 import json
+import statistics
 
 from tests.support.lab import oracle, table, write_task
 
@@ -70,6 +71,14 @@ def test_an_export_verifies_offline_and_a_cut_one_does_not(fresh_lab, tmp_path):
         (tmp_path / "log.jsonl").write_text("\r\n".join(kept), encoding="utf-8-sig")
         done = oracle("log", "verify", "log.jsonl", "--head", "head.json", cwd=tmp_path)
         assert (done.returncode, "Traceback" in done.stderr) == (status, False)
+
+
+def test_a_run_is_shown_by_the_start_of_its_id_unless_that_fits_several(fresh_lab):
+    task = fresh_lab.add_number()
+    ids = [fresh_lab.open(task)[0].id for _ in range(17)]
+    assert json.loads(fresh_lab.cli("run", "show", ids[0][:8], "--json").stdout)["run"]["id"] == ids[0]
+    shared_digit = statistics.mode(id[0] for id in ids)
+    assert "Several runs" in fresh_lab.cli("run", "show", shared_digit).stderr
 
 
 def test_a_token_is_made_used_and_revoked(lab):

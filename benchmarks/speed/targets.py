@@ -8,6 +8,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from benchmarks import state_diff
@@ -52,6 +53,15 @@ def check_rate(lab, checks, warm_up=300):
     return rate
 
 
+def upload_rate(lab, checks, warm_up=300):
+    """Through the JSON API, with each answer as a request's body."""
+    send = partial(load.http_posts, lab.server.url, "/v1/StreamCheck")
+    send(checks[:warm_up])
+    rate, replies = rig.rate(lab.server.process, len(checks) - warm_up, lambda: send(checks[warm_up:]))
+    assert {json.loads(reply)["outcome"] for reply in replies} == {"scored"}
+    return rate
+
+
 def baseline_rate(name, folder, path, bodies, in_flight=load.IN_FLIGHT):
     send = load.grpc_calls if name == "grpc" else load.http_posts
     requests = [("", body) for body in bodies]
@@ -61,16 +71,18 @@ def baseline_rate(name, folder, path, bodies, in_flight=load.IN_FLIGHT):
 
 
 def table_checks():
-    key, answers = data.labelled_table(613, 15_000)
+    key, answers = data.labelled_table(613, 18_000)
     with rig.ours() as lab:
         task = lab.add_table([], "mcc", files={"key.csv": key})
-        rate = check_rate(lab, three_a_run(lab, [task] * 5000, answers))
+        rate = check_rate(lab, three_a_run(lab, [task] * 3000, answers[:9000]))
+        over_http = upload_rate(lab, three_a_run(lab, [task] * 3000, answers[9000:]))
         (lab.folder / "key.csv").write_bytes(key)
         fastapi = baseline_rate("fastapi", lab.folder, "/check", answers[:6000])
         paper = baseline_rate("paper", lab.folder, "/", answers[:1000], in_flight=4)
-    work = "Checks on a 613-row table"
-    yield Row(work, f"{rate:,.0f}/s", f"FastAPI with pandas, {fastapi:,.0f}/s", rate / fastapi, "at least 2")
-    yield Row(work, f"{rate:,.0f}/s", f"The paper's design, {paper:,.0f}/s", rate / paper, "at least 10")
+    for door, ours in (("gRPC", rate), ("HTTP", over_http)):
+        work = f"Checks on a 613-row table, {door}"
+        yield Row(work, f"{ours:,.0f}/s", f"FastAPI with pandas, {fastapi:,.0f}/s", ours / fastapi, "at least 2")
+        yield Row(work, f"{ours:,.0f}/s", f"The paper's design, {paper:,.0f}/s", ours / paper, "at least 10")
 
 
 def short_checks():

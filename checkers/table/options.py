@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, model_validator
 
-from checkers.base import Options
+from checkers.base import ANY_CASE, Options
 from checkers.table.labels import canonical_label
 from checkers.table.metrics import METRICS
 from checkers.table.table import column_key
@@ -33,7 +33,7 @@ class TableOptions(Options):
     reference: str
     id_column: str
     target: Annotated[list[str], BeforeValidator(_as_list), Field(min_length=1)]
-    metric: Annotated[str, AfterValidator(_known_metric)]
+    metric: Annotated[str, ANY_CASE, AfterValidator(_known_metric)]
     classes: Annotated[list[Label], Field(min_length=2)] | None = None
     positive: Label = "1"
     threshold: FiniteFloat | None = None

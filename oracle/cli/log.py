@@ -60,7 +60,7 @@ def verify(
     if json:
         print_json(result)
     elif result.ok:
-        console.print(f"The log is intact: {result.entries:,} entries.")
+        console.print(f"The log is intact: {result.entries:,} {'entry' if result.entries == 1 else 'entries'}.")
     else:
         for fault in result.faults:
             complain(fault)

@@ -22,7 +22,8 @@ from oracle.cli.shared import (
     read_pairs,
     when,
 )
-from verification_oracle import Final, Outcome
+from verification_oracle import Final, Harness, Outcome
+from verification_oracle.limits import ID_LENGTH, MAX_PAGE
 from verification_oracle.results import Event, History
 
 app = Typer(help="Open, finalize and read runs.", no_args_is_help=True)
@@ -72,8 +73,9 @@ def finalize(
 
 @app.command()
 def show(run_id: str, json: Json = False, address: Address = None) -> None:
-    """Print a run's timeline with its findings. A lineage's runs share one timeline."""
+    """Print a run's timeline with its findings. The start of its id will do. A lineage's runs share one timeline."""
     harness = connect(address)
+    run_id = _whole_id(harness, run_id)
     history = harness.get_run(run_id, limit=1000)
     while history.more:
         page = harness.get_run(run_id, after=history.events[-1].step, limit=1000)
@@ -110,6 +112,16 @@ def close(run_id: str, address: Address = None) -> None:
     """Refuse a run's further checks. The harness can still finalize it."""
     connect(address).close_run(run_id)
     console.print("Closed.")
+
+
+def _whole_id(harness: Harness, start: str) -> str:
+    """Reports show only the start of an id."""
+    if len(start) >= ID_LENGTH:
+        return start
+    ids = [run.id for run in harness.list_runs(search=start, limit=MAX_PAGE) if run.id.startswith(start)]
+    if len(ids) > 1:
+        fail(f"Several runs' ids start with {start!r}. Give more of it.")
+    return ids[0] if ids else start
 
 
 def print_final(final: Final) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, FiniteFloat, StrictInt
 
 from checkers import BrokenTask, Options
+from checkers.base import ANY_CASE
 from checkers.registry import read_keys
 from oracle.limits import MAX_CHECKS
 from verification_oracle import errors
@@ -16,7 +17,7 @@ Count = Annotated[StrictInt, Field(ge=0, le=MAX_CHECKS)]
 
 
 class FeedbackKeys(Options):
-    mode: Mode | None = None
+    mode: Annotated[Mode, ANY_CASE] | None = None
     checks: Count | None = None
     per_minute: Annotated[FiniteFloat, Field(gt=0)] = 12
     invalid: Annotated[Count, Field(ge=1)] = 20
@@ -33,7 +34,7 @@ class AnchorKeys(Options):
 
 
 class ServiceKeys(Options):
-    checker: str
+    checker: Annotated[str, ANY_CASE]
     id: str | None = None
     scenario: str | StrictInt | None = None
     difficulty: str | StrictInt | FiniteFloat | None = None

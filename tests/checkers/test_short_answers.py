@@ -249,6 +249,7 @@ def test_a_pattern_that_backtracks_is_stopped_and_charged(reply):
     [
         ("number", {"answer": "many"}, "answer"),
         ("number", {"answer": True}, "answer"),
+        ("number", {"answer": "(1,200)"}, "answer: .* may be negative"),
         ("number", {"answer": float("nan")}, "answer"),
         ("number", {"answer": 1, "abs_tol": -1}, "abs_tol"),
         ("text", {"answer": []}, "answer"),

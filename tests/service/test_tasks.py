@@ -36,6 +36,12 @@ def test_a_broken_task_is_refused_with_the_file_the_key_and_the_fix(lab, keys, f
         lab.add(**keys)
 
 
+def test_the_names_of_checkers_metrics_and_modes_may_be_in_any_case(lab):
+    keys = {"checker": "Table", "reference": "key.csv", "id_column": "id", "target": "label", "metric": "RMSE"}
+    (task,) = lab.operator.list_versions(lab.add(files={"key.csv": table(LABELS)}, feedback={"mode": "Exact"}, **keys))
+    assert (task.checker, task.metric, task.feedback) == ("table", "rmse", "exact")
+
+
 def test_a_task_file_that_is_missing_or_not_toml_is_refused(lab, tmp_path):
     with pytest.raises(BrokenTask, match=r"task\.toml: No such file"):
         lab.operator.add_task(tmp_path)
