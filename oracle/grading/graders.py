@@ -28,6 +28,9 @@ class Graders:
         self._sources = sources
         self._light: LRUCache[int, tuple[Task, int]] = LRUCache(_CACHED_BYTES, getsizeof=lambda loaded: loaded[1])
 
+    def is_quick(self, version: Version, answer: bytes) -> bool:
+        return self._task_for(version, answer) is not None
+
     def grade_now(self, version: Version, job: Job, answer: bytes) -> Graded | None:
         """The grade, if it can be had at once on the event loop."""
         task = self._task_for(version, answer)

@@ -54,13 +54,10 @@ class Checks:
         job = jobs.check if query.gets_feedback else jobs.validate
         if isinstance(content, TooLarge):
             query.graded = jobs.too_large(content)
-        elif run.account not in self._wary:
-            started = time.perf_counter()
-            query.graded = self._graders.grade_now(run.version, job, content)
-            if time.perf_counter() - started > _SLOW_S:
-                self._wary[run.account] = None
-        if query.graded and (reply := await self._settle(query)):
-            return reply
+        elif run.account not in self._wary and self._graders.is_quick(run.version, content):
+            grade = partial(self._grade_now, job, content)
+            if reply := await self._settle(query, grade):
+                return reply
         # Hanging up must not stop it: how long a checker took would otherwise be free to learn.
         task = asyncio.create_task(self._ask_first(query, job))
         self._running.add(task)
@@ -86,6 +83,13 @@ class Checks:
         if self._running:
             await asyncio.wait(self._running, timeout=seconds)
 
+    def _grade_now(self, job: jobs.Job, answer: bytes, query: Query) -> None:
+        if query.run.account not in self._wary:  # An earlier query of this group may have been slow.
+            started = time.perf_counter()
+            query.graded = self._graders.grade_now(query.run.version, job, answer)
+            if time.perf_counter() - started > _SLOW_S:
+                self._wary[query.run.account] = None
+
     async def _ask_first(self, query: Query, job: jobs.Job) -> Reply:
         """Grades only what the ledger would let through.
 
@@ -98,10 +102,10 @@ class Checks:
                 await query.answer.store(self._blobs)
             return reply
 
-    async def _settle(self, query: Query) -> Reply | None:
+    async def _settle(self, query: Query, grade: Callable[[Query], None] | None = None) -> Reply | None:
         account = query.run.account
         try:
-            settled = await self._database.write_together(self._settle_all, query)
+            settled = await self._database.write_together(self._settle_all, query, grade)
         except Unauthenticated:
             self._wary[account] = None
             raise

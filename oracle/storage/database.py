@@ -21,7 +21,7 @@ Result = TypeVar("Result")
 Batch = Callable[[sa.Connection, list[Item]], list[Result | Exception]]
 """Handles many items in one transaction. An exception among its results fails that item alone."""
 
-_Waiting = tuple[Any, asyncio.Future[Any]]
+_Waiting = tuple[Any, Callable[[Any], None] | None, asyncio.Future[Any]]
 
 _MAX_GROUP = 256
 _GATHER_S = 0.001
@@ -68,17 +68,21 @@ class Database:
         """Runs a function in a transaction of its own, which an exception rolls back."""
         return await self.write_together(lambda connection, _: [change(connection, *a, **k)], None)
 
-    def write_together(self, batch: Batch[Item, Result], item: Item) -> asyncio.Future[Result]:
+    def write_together(
+        self, batch: Batch[Item, Result], item: Item, prepare: Callable[[Item], None] | None = None
+    ) -> asyncio.Future[Result]:
         """Runs `batch` once on this item and all others that wait for it, and gives this one's result once committed.
 
         The item is written even if its caller is cancelled. `batch` may be run again after a rollback.
+        `prepare` must not raise. It runs on the event loop just before, for one item after another, which is quicker
+        than between calls: its code stays in the processor's caches.
         """
         group = self._filling.get(batch)
         if group is None or len(group) == _MAX_GROUP:
             group = self._filling[batch] = []
             self._groups.append((batch, group))
         future = asyncio.get_running_loop().create_future()
-        group.append((item, future))
+        group.append((item, prepare, future))
         if not self._writing:
             self._writing, self._commit_began = asyncio.create_task(self._drain()), time.monotonic()
         return future
@@ -128,10 +132,13 @@ class Database:
         if self._filling.get(batch) is group:
             del self._filling[batch]
         self._crowded |= len(group) > 1
+        for item, prepare, _ in group:
+            if prepare:
+                prepare(item)
         self._commit_began = time.monotonic()
-        items = [item for item, _ in group]
+        items = [item for item, _, _ in group]
         results = await asyncio.get_running_loop().run_in_executor(self._writer, self._commit, batch, items)
-        for (_, future), result in zip(group, results, strict=True):
+        for (_, _, future), result in zip(group, results, strict=True):
             if not future.cancelled():
                 (future.set_exception if isinstance(result, Exception) else future.set_result)(result)
 
