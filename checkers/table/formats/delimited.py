@@ -2,6 +2,7 @@
 
 import csv
 import re
+from functools import lru_cache
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -94,7 +95,12 @@ def _split_plain(body: bytes, header: Header) -> dict[str, Text] | None:
     pieces = pa.StringArray.from_buffers(
         len(edges) - 1, pa.py_buffer(edges.data), pa.py_buffer(body)
     )  # cut, cell, cut...
-    return {key: pieces.take(np.arange(2 * at + 1, len(pieces), 2 * width)) for key, at in header.positions.items()}
+    return {key: pieces.take(_every(2 * width, 2 * at + 1, rows)) for key, at in header.positions.items()}
+
+
+@lru_cache(64)
+def _every(step: int, start: int, count: int) -> pa.Int64Array:
+    return pa.array(np.arange(start, start + count * step, step), pa.int64())
 
 
 def _split(body: bytes, header: Header) -> dict[str, Text]:
