@@ -81,6 +81,14 @@ def test_a_run_is_shown_by_the_start_of_its_id_unless_that_fits_several(fresh_la
     assert "Several runs" in fresh_lab.cli("run", "show", shared_digit).stderr
 
 
+def test_a_long_list_has_a_line_for_each_item(fresh_lab):
+    (fresh_lab.folder / "sums.csv").write_text("answer\n" + "".join(f"{n}\n" for n in range(400)))
+    assert fresh_lab.cli("task", "import", "sums.csv", "--checker", "number").returncode == 0
+    header, *rows = fresh_lab.cli("task", "list").stdout.splitlines()
+    assert {row.split()[0] for row in rows} == {f"sums-{n}" for n in range(400)}
+    assert {row.index("number") for row in rows} == {header.index("checker")}
+
+
 def test_a_token_is_made_used_and_revoked(lab):
     token = json.loads(lab.cli("token", "create", "viewer", "--name", "wall", "--json").stdout)
     assert lab.cli("finding", "list", token=token["token"]).returncode == 0

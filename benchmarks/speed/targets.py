@@ -5,13 +5,14 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from benchmarks import state_diff
+from benchmarks import dashboard, state_diff
 from benchmarks.speed import baselines, data, load, rig
 from tests.support.lab import UNLIMITED_RATE
 from verification_oracle import Agent
@@ -221,4 +222,16 @@ def shell_check():
     yield Row("`oracle check` from a shell", f"{ms:.0f} ms", f"`import grpc`, {floor:.0f} ms", ms / floor, "under 2")
 
 
-ALL = table_checks, short_checks, batches, million_rows, large_database, json_state, idle_latency, shell_check
+def report():
+    def run(_):
+        assert lab.cli("report", "--html", "report.html").returncode == 0
+
+    with tempfile.TemporaryDirectory() as folder:
+        dashboard.fill(Path(folder), 70_000, tasks=100)
+        with rig.ours(data=Path(folder)) as lab:
+            seconds = rig.median_ms(run, range(3)) / 1000
+            trials = len(json.loads(lab.cli("report", "--json").stdout)["trials"])
+    yield Row(f"`oracle report --html` on {trials:,} trials", f"{seconds:.2f} s", "3 s", seconds / 3, "under 1")
+
+
+ALL = table_checks, short_checks, batches, million_rows, large_database, json_state, idle_latency, shell_check, report

@@ -20,6 +20,9 @@ from verification_oracle.limits import MAX_PAGE
 
 Item = TypeVar("Item")
 
+_FOLDED_ROWS = 300
+"""Longer tables are not fitted to the terminal, which takes a second for every few thousand rows."""
+
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Address = Annotated[
     str | None, typer.Option(metavar="HOST:PORT", show_default=False, help="The service; defaults to ORACLE_ADDRESS.")
@@ -63,11 +66,16 @@ def when(seconds: float) -> str:
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], empty: str = "") -> None:
+    cells = [[plain(value) for value in row] for row in rows]
+    if len(cells) > _FOLDED_ROWS:
+        widths = [max(map(len, column)) for column in zip(headers, *cells, strict=True)]
+        print("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in (headers, *cells)))
+        return
     table = Table(box=None, pad_edge=False, header_style="bold")
     for header in headers:
         table.add_column(Text(plain(header)), overflow="fold", no_wrap=header in ("id", "run"))
-    for row in rows:
-        table.add_row(*map(plain, row))
+    for row in cells:
+        table.add_row(*row)
     console.print(table if table.row_count else empty)
 
 
