@@ -11,7 +11,7 @@ from typing import Any
 
 from checkers.state import names
 from checkers.state.diff import Change
-from checkers.state.records import KEY, Path, Tables, as_id, lookup
+from checkers.state.records import KEY, Path, Record, Tables, as_id, lookup
 from checkers.state.rules import Rules
 
 _COUNTER = re.compile(r"(\D*)(\d{1,30})", re.A)
@@ -27,6 +27,7 @@ class GeneratedIds:
 
     def __init__(self, before: Tables, after: Tables, changes: Sequence[Change], rules: Rules) -> None:
         self._before, self._after, self._rules = before, after, rules
+        self._removed = {(str(c.id), c.table): c.before for c in changes if c.kind == "removed"}
         added = defaultdict(list)
         for change in changes:
             if change.kind == "added" and change.id is not None:
@@ -50,20 +51,28 @@ class GeneratedIds:
         if key in self._after[table].references or self._rules.at((table, key)).refers_to:
             return ()
         ids = [str(change.id) for change in new]
-        if not ids[0].isdigit() and self._is_a_key_elsewhere(table, ids[0]):
+        old = list(self._before[table].column(key)) if table in self._before else []
+        if self._names_another_record(table, new, _highest(old)):
             return ()
         if all(map(_RANDOM_HEX.fullmatch, ids)):
             return tuple(fields) if key == KEY or names.is_own_id(table, key) else ()
-        old = list(self._before[table].column(key)) if table in self._before else []
         if any(names.is_own_id(table, field) for field in fields):
             return tuple(fields) if _look_generated(old, ids) else ()
         foreign = any(names.names_table(key, other) for other in self._after)
         counted = names.is_id(key) and not foreign and str(_highest(old) + 1) in ids
         return tuple(fields) if counted or self._after[table].autoincrements else ()
 
-    def _is_a_key_elsewhere(self, table: str, id_: str) -> bool:
-        others = (other for name, other in self._before.items() if name != table)
-        return any(other.key and len(other.key) == 1 and other.holds(other.key[0], id_) for other in others)
+    def _names_another_record(self, table: str, new: Sequence[Change], highest: int) -> bool:
+        """Whether the first new id is taken from another table. Counters overlap by chance, so a number needs more."""
+        id_, record = new[0].id, new[0].after
+        assert id_ is not None
+        others = {name: other for name, other in self._before.items() if name != table}
+        if str(id_).isdigit():
+            counts_on = self._after[table].autoincrements or any(str(c.id) == str(highest + 1) for c in new)
+            moved = any(_agree(record, self._removed.get((str(id_), name), {})) for name in others)
+            if counts_on and len(record) > 1 and not moved:
+                return False
+        return any(each.key and len(each.key) == 1 and each.holds(each.key[0], id_) for each in others.values())
 
     def _find_links(self, changes: Sequence[Change]) -> None:
         owners = defaultdict(set)
@@ -142,9 +151,15 @@ def _look_generated(old: list[Any], new: list[str]) -> bool:
     counters = [_COUNTER.fullmatch(id_) for id_ in (*new, *map(str, islice(reversed(old), 1000)))]
     if all(counters) and len({counter[1] for counter in counters if counter}) == 1:
         numbers = [int(counter[2]) for counter in counters if counter]
-        return min(numbers[: len(new)]) > max([_highest(old), *numbers[len(new) :]])
+        gap = min(numbers[: len(new)]) - max([_highest(old), *numbers[len(new) :]])
+        return gap > 0 if new[0].isdigit() else gap == 1  # A sequence may skip, but seat A7 after A1 was chosen.
     codes = [*new, *map(str, old[:1000])]
     return len(set(map(len, codes))) == 1 and 2 * sum(bool(_MIXED.fullmatch(code)) for code in codes) > len(codes)
+
+
+def _agree(first: Record, second: Record) -> bool:
+    """Whether two records have an id and some other field in common."""
+    return sum(field in second and second[field] == value for field, value in first.items()) > 1
 
 
 def _highest(ids: list[Any]) -> int:

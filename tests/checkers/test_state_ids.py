@@ -60,6 +60,7 @@ def test_two_new_records_may_not_share_an_id():
         ("users", "id", ["u1"], "u2", "u9", True),
         ("users", "id", [], str(uuid.UUID(int=1)), str(uuid.UUID(int=2)), True),
         ("bookings", "booking_id", ["4WQ150", "1N99U6"], "HATHAT", "HATHAU", True),
+        ("seats", "id", ["A1"], "A7", "C9", False),
         ("users", "id", ["alice"], "bob", "eve", False),
         ("users", "id", [1, 5], 3, 9, False),
         ("budgets", "year", [2023, 2024], 2025, 2026, False),
@@ -84,6 +85,32 @@ def test_a_key_that_is_a_foreign_key_is_not_free():
     )
     checker = task(before, database("INSERT INTO admins VALUES (1)", before))
     assert verdict(checker, database("INSERT INTO admins VALUES (2)", before)) == "both"
+
+
+@pytest.mark.parametrize(
+    ("right", "rest", "free"),
+    [(1, {}, False), (3, {}, False), (3, {"qty": 1}, False), (1, {"qty": 1}, True), (9, {"qty": 1}, True)],
+)
+def test_a_number_that_names_a_record_of_another_table_is_not_free(right, rest, free):
+    def state(*ids):
+        return {"users": [{"id": 1}, {"id": 2}, {"id": 3}], "chosen": [{"id": id_, **rest} for id_ in ids]}
+
+    def image(*ids):
+        columns, values = "".join(f", {name}" for name in rest), "".join(f", {value}" for value in rest.values())
+        script = "CREATE TABLE users (id INTEGER PRIMARY KEY); INSERT INTO users VALUES (1), (2), (3);"
+        script += f"CREATE TABLE chosen (id INTEGER PRIMARY KEY{columns});"
+        return database(script + "".join(f"INSERT INTO chosen VALUES ({id_}{values});" for id_ in ids))
+
+    for form in (state, image):
+        assert (verdict(task(form(), form(right)), form(2)) == "passed") == free
+
+
+def test_a_record_that_moves_to_another_table_keeps_its_id():
+    def moved(id_):
+        return {"todo": [], "done": [{"id": 1, "what": "wash"}, {"id": id_, "what": "dry"}]}
+
+    checker = task({"todo": [{"id": 2, "what": "dry"}], "done": [{"id": 1, "what": "wash"}]}, moved(2))
+    assert [verdict(checker, moved(id_)) for id_ in (2, 99)] == ["passed", "both"]
 
 
 def test_an_id_is_followed_into_keys_and_lists():
