@@ -26,9 +26,10 @@ class Equivalence:
         """`x = 5` may stand for `5` and the reverse, but `y = 5` may not stand for `x = 5`."""
         if self._same(expected, actual):
             return True
-        (names, wanted), (other_names, given) = _unnamed(expected), _unnamed(actual)
+        (names, wanted), (other_names, given) = _unnamed(expected), _unnamed(_in_the_form_of(expected, actual))
         if len(names | other_names) > 1:
             return False
+        wanted, given = map(_sole_item, (wanted, given))
         if (wanted is not expected or given is not actual) and self._same(wanted, given):
             return True
         first, second = _real_set(wanted), _real_set(given)
@@ -58,7 +59,9 @@ class Equivalence:
             return self._same(expected, actual.amount / 100) or (
                 may_be_percentage and self._same(expected, actual.amount)
             )
-        return bool(actual.unit == "°" or known_unit(actual.unit)) and self._same(expected, actual.amount)
+        in_radians = isinstance(expected, sympy.Expr) and expected.has(sympy.pi)
+        harmless = not in_radians if actual.unit == "°" else known_unit(actual.unit)
+        return bool(harmless) and self._same(expected, actual.amount)
 
     def _same_group(self, expected: Group, actual: Group) -> bool:
         expected, actual = _flattened(expected, actual), _flattened(actual, expected)
@@ -139,6 +142,39 @@ def _links(relation: Relation) -> list[tuple[Value, str, Value]]:
     ]
 
 
+def _in_the_form_of(expected: Value, actual: Value) -> Value:
+    """`x = 2, y = 3` as a tuple, or `x_1 = 2, x_2 = 3` as a list of roots, if the reference is one."""
+    if not (isinstance(actual, Group) and actual.kind in (",", "or") and all(map(_is_assignment, actual.items))):
+        return actual
+    values = dict(item.terms for item in actual.items)
+    names, wanted = _unnamed(expected)
+    if len(values) < len(actual.items) or not isinstance(wanted, Group):
+        return actual
+    if wanted.kind == "()" and actual.kind == ",":
+        order = next((name.items for name in names if isinstance(name, Group)), None)
+        if order and set(order) == set(values):
+            return Group("()", tuple(values[name] for name in order))
+        if not names and list(values) == sorted(values, key=str):
+            return Group("()", tuple(values.values()))
+    stems = {str(name).partition("_")[0] for name in values}
+    are_roots = wanted.kind in _UNORDERED and len(stems | set(map(str, names))) == 1
+    return Group(actual.kind, tuple(values.values())) if are_roots else actual
+
+
+def _is_assignment(value: Value) -> bool:
+    return isinstance(value, Relation) and value.signs == ("=",) and isinstance(value.terms[0], sympy.Symbol)
+
+
+def _sole_item(value: Value) -> Value:
+    is_single = isinstance(value, Group) and value.kind == "{}" and len(value.items) == 1
+    return value.items[0] if is_single and isinstance(value.items[0], sympy.Expr) else value
+
+
+def _is_segment(value: Value) -> bool:
+    """`AB`, which is read as a product."""
+    return isinstance(value, sympy.Mul) and all(end.is_Symbol and str(end).isupper() for end in value.args)
+
+
 def _unnamed(value: Value) -> tuple[set[Value], Value]:
     """The unknowns that a formula speaks of, and the formula without `x =`, `x \\in` and restatements."""
     if isinstance(value, Group) and value.kind in _UNORDERED:
@@ -150,6 +186,7 @@ def _unnamed(value: Value) -> tuple[set[Value], Value]:
         return {term for term in value.terms if isinstance(term, sympy.Symbol)}, value
     name, *rest = value.terms
     named = all(isinstance(part, sympy.Symbol) for part in (name.items if isinstance(name, Group) else [name]))
+    named |= _is_segment(name) and _is_real(rest[0].amount if isinstance(rest[0], Quantity) else rest[0])
     stated = rest if named else value.terms
     if named and isinstance(rest[0], sympy.Expr) and name in rest[0].free_symbols:
         return set(), value
@@ -168,6 +205,9 @@ def _real_set(value: Value) -> Value:
     if value.kind == "cup" or (value.kind == "or" and all(map(_is_inequality, value.items))):
         parts = [_real_set(item) for item in value.items]
         return None if None in parts else sympy.Union(*parts)
+    if value.kind == "," and all(map(_is_inequality, value.items)):
+        parts = [_real_set(item) for item in value.items]
+        return None if None in parts or (common := sympy.Intersection(*parts)).is_empty else common
     if not all(map(_is_real, value.items)):
         return None
     if value.kind in _INTERVALS and len(value.items) == 2 and (value.items[1] - value.items[0]).is_extended_positive:

@@ -31,7 +31,13 @@ SAME = r"""
     a_1 b_{12} ~ b_{12}a_{1}
     2a+5b=9 ~ 9=5b+2a ~ 4a+10b-18=0 ~ a = \frac{9-5b}{2}
     y=2x+1 ~ 2x+1 ~ y-1=2x
-    x=5 ~ 5
+    x=5 ~ 5 ~ \{5\}
+    3 ~ AB=3 ~ f(2)=3 ~ P(A)=3 ~ g(-1, y) = 3 ~ \{3\}
+    \{3\} ~ 3 ~ x=3
+    2,3 ~ x_1=2, x_2=3 ~ x_1=3 \text{ or } x_2=2
+    (3,2) ~ x=3, y=2
+    (x,y)=(3,2) ~ x=3, y=2 ~ y=2, x=3
+    (2,3) ~ x>2 \text{ and } x<3
     x=1, y=2 ~ y=2 \text{ and } x=1
     1+\sqrt2, 1-\sqrt2 ~ 1\pm\sqrt2 ~ x = 1 \mp \sqrt{2} ~ \{1-\sqrt2, 1+\sqrt2\}
     -2, 3 ~ 3,-2 ~ x=3 \text{ or } x=-2 ~ 3, and -2 ~ x = 3, -2 ~ \(3\), \(-2\)
@@ -68,6 +74,14 @@ DIFFERENT = r"""
     1,2 ~ 1 ~ 1,2,3 ~ 1,1
     x>2 ~ x\ge2 ~ x<2 ~ -x>-2 ~ y>2 ~ 2 ~ [2,\infty)
     x<0 \text{ or } x>1 ~ x<0 \text{ and } x>1
+    3 ~ xy=3 ~ AB=4 ~ \{3,4\}
+    AB=3 ~ CD=3
+    2,3 ~ x=2, y=3 ~ x_1=2, y_2=3
+    x_1=2, x_2=3 ~ x_1=3, x_2=2
+    (3,2) ~ y=3, x=2 ~ x=2, y=3 ~ x=3 \text{ or } y=2 ~ x=3, x=2
+    (x,y)=(3,2) ~ a=3, b=2
+    \emptyset ~ x<0, x>1
+    \frac{\pi}{2} ~ \frac{\pi}{2}^\circ
     4:30 ~ 2:15
     15\text{ cm} ~ 15\text{ m}
     \text{no} ~ on
