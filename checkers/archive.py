@@ -7,7 +7,7 @@ import stat
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from checkers.documents import excerpt
 from checkers.errors import Invalid
@@ -21,7 +21,8 @@ _MAX_PATH_BYTES = 2048
 _MAX_NAME_BYTES = 255
 _MAX_HEADER_BYTES = 1 << 16
 _MAX_PADDING_BYTES = 1 << 22
-_LITTER = re.compile(r"(?:^|/)(?:__MACOSX(?:/|$)|(?:\.DS_Store|Thumbs\.db|\._[^/]*)$)")
+_LITTERED_FOLDERS = r"__MACOSX|__pycache__|\.pytest_cache|\.venv"
+_LITTER = re.compile(rf"(?:^|/)(?:(?:{_LITTERED_FOLDERS})(?:/|$)|(?:\.DS_Store|Thumbs\.db|\._[^/]*)$)")
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 _TOO_MANY = f"The archive holds more than the limit of {MAX_FILES:,} files."
 _TOO_LARGE = f"The archive unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20:,} MiB."
@@ -38,16 +39,21 @@ _UNREADABLE = (
 )
 
 
+def is_litter(path: str) -> bool:
+    """Whether an archiver, a file browser or Python's tools left this file."""
+    return bool(_LITTER.search(path))
+
+
 def is_archive(data: bytes) -> bool:
     return data.startswith((*_ZIP, _GZIP, _EMPTY_TAR)) or data[257:265] in (b"ustar\x0000", b"ustar  \0")
 
 
-def unpack(data: bytes) -> dict[str, bytes]:
+def unpack(data: bytes, drop: Callable[[str], bool] = is_litter) -> dict[str, bytes]:
     """Each file's content by its POSIX path, or Invalid. Empty folders, modes and times are not kept."""
     if not is_archive(data):
         raise Invalid("The answer is not a folder. Send a folder, or a zip, tar or tar.gz archive.")
     try:
-        return _unzip(data) if data.startswith(_ZIP) else _untar(data)
+        return (_unzip if data.startswith(_ZIP) else _untar)(data, _Listing(drop))
     except _UNREADABLE:
         raise Invalid("The archive is damaged or cut off. Send a whole zip, tar or tar.gz archive.") from None
 
@@ -63,14 +69,9 @@ def pack(files: Mapping[str, bytes]) -> bytes:
     return packed.getvalue()
 
 
-def is_litter(path: str) -> bool:
-    """Whether an archiver or a file browser left this file."""
-    return bool(_LITTER.search(path))
-
-
-def from_texts(texts: Mapping[str, str]) -> dict[str, bytes]:
+def from_texts(texts: Mapping[str, str], drop: Callable[[str], bool] = is_litter) -> dict[str, bytes]:
     """A folder that is spelled out as texts by path, under the rules for archives."""
-    listing = _Listing()
+    listing = _Listing(drop)
     paths = {name: listing.admit(name, len(text), folder=False, regular=True) for name, text in texts.items()}
     files = {path: texts[name].encode() for name, path in paths.items() if path}
     _refuse_clashes(files)
@@ -80,7 +81,8 @@ def from_texts(texts: Mapping[str, str]) -> dict[str, bytes]:
 class _Listing:
     """Judges an archive by its entries' names and declared sizes, before any content is held."""
 
-    def __init__(self) -> None:
+    def __init__(self, drop: Callable[[str], bool]) -> None:
+        self._drop = drop
         self._paths: set[str] = set()
         self._entries = self._bytes = 0
 
@@ -93,10 +95,10 @@ class _Listing:
         if self._entries > _MAX_ENTRIES:
             raise Invalid(_TOO_MANY)
         path = _inside_root(name)
-        if not (folder or regular):
-            raise Invalid(f"{excerpt(name)} is a link or a special file. Send regular files only.")
-        if folder or is_litter(path):
+        if folder or (path and self._drop(path)):
             return None
+        if not regular:
+            raise Invalid(f"{excerpt(name)} is a link or a special file. Send regular files only.")
         if not path or path in self._paths:
             raise Invalid(f"The archive holds {excerpt(name)} twice.")
         self._paths.add(path)
@@ -127,10 +129,10 @@ def _refuse_clashes(paths: Iterable[str]) -> None:
         previous = path
 
 
-def _unzip(data: bytes) -> dict[str, bytes]:
+def _unzip(data: bytes, listing: _Listing) -> dict[str, bytes]:
     if data.count(b"PK\x01\x02") > _MAX_ENTRIES:  # zipfile lists every entry as it opens
         raise Invalid(_TOO_MANY)
-    listing, entries = _Listing(), {}
+    entries = {}
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         for entry in archive.infolist():
             name = _zip_name(entry)
@@ -169,9 +171,9 @@ class _Metered(io.BufferedIOBase):
         return self._stream.seek(offset, whence)
 
 
-def _untar(data: bytes) -> dict[str, bytes]:
+def _untar(data: bytes, listing: _Listing) -> dict[str, bytes]:
     stream = gzip.GzipFile(fileobj=io.BytesIO(data)) if data.startswith(_GZIP) else io.BytesIO(data)
-    headers, listing, extents = _Metered(stream), _Listing(), {}
+    headers, extents = _Metered(stream), {}
     with tarfile.TarFile(fileobj=headers, encoding="utf-8") as archive:
         while entry := archive.next():
             regular = entry.isreg() and not entry.issparse()

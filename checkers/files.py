@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from difflib import unified_diff
 from itertools import islice
 
-from checkers.archive import pack
+from checkers.archive import is_litter, pack
 from checkers.base import Cells, Checker, Options, Requirement, Result
 from checkers.documents import read_json, read_text
 from checkers.errors import BrokenTask, Invalid
@@ -23,7 +23,7 @@ _SHOWN = 20
 class FilesOptions(Options):
     reference: str
     before: str | None = None
-    ignore: tuple[str, ...] = ("__pycache__", ".pytest_cache")
+    ignore: tuple[str, ...] = ()
     exact: bool = False
     no_change: bool = False
 
@@ -39,7 +39,7 @@ class FilesChecker(Checker[Folder]):
     isolated = True  # a small archive can unpack to a gigabyte
 
     def __init__(self, options: FilesOptions, files: TaskFiles) -> None:
-        self._ignored = re.compile("|".join(map(_as_regex, options.ignore)) or "(?!)")
+        self._ignored = re.compile("|".join(map(_as_regex, (".git", *options.ignore))))  # No task holds a .git.
         if options.before is not None and files.is_file(options.before):
             raise BrokenTask(f"task.toml: before: {options.before!r} is a file. Give a folder.")
         if not (reference := task_folder(files, options.reference)):
@@ -60,7 +60,7 @@ class FilesChecker(Checker[Folder]):
         return "The whole folder as you leave it: a folder, an archive, or a JSON object of file texts by path."
 
     def parse(self, answer: bytes) -> Folder:
-        return self._kept(read_folder(answer))
+        return read_folder(answer, self._is_ignored)
 
     def grade(self, answer: Folder) -> Result:
         required = [self._requirement(path, answer.get(path)) for path in self._required]
@@ -97,7 +97,10 @@ class FilesChecker(Checker[Folder]):
             yield f"{path} gained a line", pack({**self._reference, path: data + b"\nstray\n"})
 
     def _kept(self, files: Folder) -> Folder:
-        return {path: data for path, data in files.items() if not self._ignored.match(f"/{path}/")}
+        return {path: data for path, data in files.items() if not self._is_ignored(path)}
+
+    def _is_ignored(self, path: str) -> bool:
+        return is_litter(path) or bool(self._ignored.match(f"/{path}/"))
 
     def _requirement(self, path: str, actual: bytes | None) -> Requirement:
         expected = self._reference.get(path)

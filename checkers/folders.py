@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from checkers.archive import from_texts, is_archive, is_litter, pack, unpack
@@ -21,14 +21,14 @@ def is_folder(answer: bytes) -> bool:
     return is_archive(answer) or bool(_JSON_OBJECT.match(answer))
 
 
-def read_folder(answer: bytes) -> dict[str, bytes]:
+def read_folder(answer: bytes, drop: Callable[[str], bool] = is_litter) -> dict[str, bytes]:
     """An archive, or a JSON object of texts by path, which an agent without a file system can send."""
     if is_archive(answer) or not is_folder(answer):
-        return unpack(answer)
+        return unpack(answer, drop)
     texts = read_json(answer)
     if not all(isinstance(text, str) for text in texts.values()):
         raise Invalid("The answer is not a folder. In a JSON object, give each file's text under its path.")
-    return from_texts(texts)
+    return from_texts(texts, drop)
 
 
 def task_folder(files: TaskFiles, path: str) -> dict[str, bytes]:

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from verification_oracle.limits import MAX_ANSWER_BYTES
-from verification_oracle.snapshots import read_file
+from verification_oracle.snapshots import SMALLEST_PAGE, read_file
 
 Answer = str | bytes | Path | int | float | bool | list[Any] | dict[str, Any]
 """Text or bytes are the content itself. A Path is a file or a folder. Anything else is a JSON value."""
+
+PYTHON_LITTER = frozenset({".pytest_cache", ".venv", "__pycache__"})
 
 _SQLITE_SIDE_FILES = ("-wal", "-shm", "-journal")
 
@@ -29,7 +31,7 @@ def encode(answer: Answer) -> bytes | TooLarge:
     elif isinstance(answer, Number) and not isinstance(answer, int | float):  # Such as a Decimal or a Fraction.
         data = str(answer).encode()
     elif isinstance(answer, Path):
-        paths = list(walk(answer)) if answer.is_dir() else [answer.resolve()]
+        paths = list(walk(answer, PYTHON_LITTER)) if answer.is_dir() else [answer.resolve()]
         if (size := sum(path.lstat().st_size for path in paths)) > MAX_ANSWER_BYTES:
             return TooLarge(size)
         data = _pack(answer, paths) if answer.is_dir() else read_file(answer)
@@ -38,7 +40,7 @@ def encode(answer: Answer) -> bytes | TooLarge:
     return TooLarge(len(data)) if len(data) > MAX_ANSWER_BYTES else data
 
 
-def walk(folder: Path, skip: frozenset[str] = frozenset()) -> Iterator[Path]:
+def walk(folder: Path, skip: frozenset[str]) -> Iterator[Path]:
     """A folder's files and links in a fixed order. A database's side files are left out: its snapshot holds them."""
     entries = {entry.name: entry for entry in os.scandir(folder) if entry.name not in skip}
     for name, entry in sorted(entries.items()):
@@ -49,7 +51,11 @@ def walk(folder: Path, skip: frozenset[str] = frozenset()) -> Iterator[Path]:
 
 
 def _is_side_file(path: Path) -> bool:
-    return path.name.endswith(_SQLITE_SIDE_FILES) and (path.parent / path.name.rpartition("-")[0]).is_file()
+    if not path.name.endswith(_SQLITE_SIDE_FILES):
+        return False
+    # Opening the database to read its header would drop this process's locks on it.
+    database = path.parent / path.name.rpartition("-")[0]
+    return database.is_file() and database.stat().st_size % SMALLEST_PAGE == 0
 
 
 def _pack(folder: Path, paths: list[Path]) -> bytes:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from verification_oracle.answers import walk
+from verification_oracle.answers import PYTHON_LITTER, walk
 from verification_oracle.errors import BrokenTask
 from verification_oracle.limits import MAX_TASK_BYTES
 from verification_oracle.snapshots import read_file
 
-_LITTER = frozenset({".DS_Store", ".git", ".pytest_cache", ".venv", "__pycache__"})
+_LITTER = PYTHON_LITTER | {".DS_Store", ".git"}
 
 
 @dataclass

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import sqlalchemy
 
 _MAGIC = b"SQLite format 3\0"
-_SMALLEST_PAGE = 512
+SMALLEST_PAGE = 512
 _LOCK_WAIT_S = 10.0
 
 
@@ -33,7 +33,7 @@ def snapshot(source: Path | str) -> bytes:
 def read_file(path: Path) -> bytes:
     """A file's bytes or, if it is a SQLite database, its committed state. The file is left as it was."""
     size = path.stat().st_size
-    if size == 0 or size % _SMALLEST_PAGE:
+    if size == 0 or size % SMALLEST_PAGE:
         return path.read_bytes()
     path = path.resolve()
     try:

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from checkers import BrokenTask, TaskFiles, build
 from checkers.archive import pack
+from tests.support.lab import write_task
 from tests.support.verdicts import verdict
 
 BEFORE = {"keep.txt": b"keep\n", "old.log": b"x\n", "app/config.ini": b"host = a\nport = 80\n"}
@@ -45,6 +46,18 @@ def test_missing_work_is_told_from_damage(changes, incomplete, damaged):
     checker = files()
     result = checker.grade(checker.parse(changed(changes)))
     assert (result.passed, result.incomplete, result.damaged) == (not (incomplete or damaged), incomplete, damaged)
+
+
+def test_a_checkout_with_its_tools_passes_and_a_stray_journal_does_not(lab, tmp_path):
+    sides = {"before/a": "1", "after/a": "2", "before/.git/HEAD": "x", "after/.git/HEAD": "x"}
+    task = lab.add(files=sides, checker="files", before="before", reference="after", ignore=["node_modules"])
+    work = write_task(tmp_path / "work", {"a": "2", ".git/HEAD": "y", ".venv/x": "", "node_modules/x": ""})
+    (work / "task.toml").unlink()
+    for folder in (".venv", "node_modules"):
+        (work / folder / "link").symlink_to("x")
+    assert lab.harness.score([(task, work)])[0].passed
+    (work / "a-journal").write_text("stray")
+    assert lab.harness.score([(task, work)])[0].passed is False
 
 
 def test_the_operator_is_shown_what_differs():
