@@ -4,14 +4,17 @@ import json
 import math
 import re
 from collections import Counter
+from collections.abc import Callable
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import orjson
 
 from checkers.errors import Invalid
 from checkers.limits import MAX_DEPTH
+
+Value = TypeVar("Value")
 
 _BOM = b"\xef\xbb\xbf"
 _FENCE = re.compile(rb"^[ \t]*+```[^\n`]*+$", re.M)
@@ -54,11 +57,25 @@ def read_json(data: bytes) -> Any:
         raise Invalid("A number in the JSON is past the limit: 4,300 digits for an integer, else 1.8e308.") from None
 
 
-def unfenced(reply: bytes) -> bytes:
-    """What the reply's one fenced code block holds. A reply without any is returned whole."""
-    if b"```" not in reply:
-        return reply
-    reply = reply.removeprefix(_BOM)
+def after_thinking(reply: str) -> str:
+    """What follows a model's thinking. Its prompt may have held the opening tag."""
+    rest = reply.rpartition("</think>")[2]
+    if rest.lstrip().startswith("<think>"):
+        raise Invalid("The reply ends before its </think>, so it gives no answer.")
+    return rest
+
+
+def read_reply(read: Callable[[bytes], Value], reply: bytes) -> Value:
+    """Reads a reply whole if it can be, and otherwise the one fenced code block or the rest after its thinking."""
+    try:
+        return read(reply)
+    except Invalid:
+        if b"```" not in reply and b"think>" not in reply:
+            raise
+    return read(_unfenced(after_thinking(read_text(reply)).encode()))
+
+
+def _unfenced(reply: bytes) -> bytes:
     fences = list(islice(_FENCE.finditer(reply), 3))
     if len(fences) not in (0, 2):
         raise Invalid("The reply has an unclosed code block, or more than one. Give exactly one.")

@@ -6,6 +6,7 @@ from collections import deque
 
 import regex
 
+from checkers.documents import after_thinking
 from checkers.errors import Invalid, Overrun
 
 MAX_CANDIDATE_CHARS = 10_000
@@ -69,8 +70,7 @@ _SIGN_OFF = "I hope it is correct."
 
 def marked(reply: str) -> str:
     """What the last marker holds; else what follows "The answer is"; else the whole reply. Thinking doesn't count."""
-    if "</think>" in reply:
-        reply = reply.rpartition("</think>")[2]
+    reply = after_thinking(reply)
     if not (marks := _marks(reply)):
         return reply
     kind, start, _, _ = last = marks.pop()

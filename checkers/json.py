@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from checkers.base import Cells, Checker, Result
-from checkers.documents import read_json, unfenced
+from checkers.documents import read_json, read_reply
 from checkers.errors import BrokenTask, Invalid
 from checkers.numerals import Tolerance
 from checkers.task_files import TaskFiles
@@ -46,7 +46,7 @@ class JsonChecker(Checker[Any]):
         return self._searches or (not self._is_plain and len(answer) > _LIGHT_BYTES)
 
     def parse(self, answer: bytes) -> Any:
-        return read_json(unfenced(answer))
+        return read_reply(read_json, answer)
 
     def grade(self, answer: Any) -> Result:
         path = self._comparison.difference(self._reference, answer)

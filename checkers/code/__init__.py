@@ -13,7 +13,7 @@ from pydantic import Field
 from checkers.base import Cells, Checker, Requirement, Result
 from checkers.code.cases import Case, read_cases
 from checkers.code.sandbox import NoSandbox, Output, Sandbox
-from checkers.documents import read_json, read_text, unfenced
+from checkers.documents import read_json, read_reply, read_text
 from checkers.errors import BrokenTask, Invalid
 from checkers.folders import Folder, is_folder, line_cells, read_folder, reference_answer, write_folder
 from checkers.numerals import Tolerance, read_numeral
@@ -59,10 +59,7 @@ class CodeChecker(Checker[Submission]):
     def parse(self, answer: bytes) -> Submission:
         entry = self._options.entry
         if not is_folder(answer):
-            try:
-                return Submission({entry: _checked(answer)}, entry)
-            except Invalid:
-                return Submission({entry: _checked(unfenced(answer))}, entry)
+            return Submission({entry: read_reply(_checked, answer)}, entry)
         files = read_folder(answer)
         if entry not in files:
             sources = [path for path in files if path.endswith(".py")]

@@ -22,6 +22,8 @@ _ALLOWED = """
     getpid getppid gettid getuid geteuid getgid getegid getrandom getrusage getrlimit setrlimit prlimit64
     uname sysinfo sched_getaffinity sched_yield exit exit_group
 """
+_PRETENDED = "chmod fchmod fchmodat utimensat listxattr llistxattr flistxattr"
+"""These succeed and do nothing, so that `shutil.copy` works."""
 _ALLOW = 0x7FFF0000
 _FAIL_WITH = 0x00050000
 _MASKED_EQUAL = 7
@@ -40,15 +42,17 @@ def allowed_calls() -> bytes:
     library.seccomp_init.restype = ctypes.c_void_p
     rules = ctypes.c_void_p(library.seccomp_init(_FAIL_WITH | errno.ENOSYS))
 
-    def allow(name: str, condition: _Condition | None = None) -> None:
+    def add(name: str, action: int, condition: _Condition | None = None) -> None:
         if (number := library.seccomp_syscall_resolve_name(name.encode())) != _UNKNOWN:
             conditions = (1, ctypes.byref(condition)) if condition else (0, None)
-            _check(library.seccomp_rule_add_array(rules, _ALLOW, number, *conditions))
+            _check(library.seccomp_rule_add_array(rules, action, number, *conditions))
 
     try:
         for name in _ALLOWED.split():
-            allow(name)
-        allow("clone", _Condition(0, _MASKED_EQUAL, _CLONE_THREAD, _CLONE_THREAD))
+            add(name, _ALLOW)
+        for name in _PRETENDED.split():
+            add(name, _FAIL_WITH | 0)
+        add("clone", _ALLOW, _Condition(0, _MASKED_EQUAL, _CLONE_THREAD, _CLONE_THREAD))
         with tempfile.TemporaryFile() as program:
             _check(library.seccomp_export_bpf(rules, program.fileno()))
             program.seek(0)

@@ -138,12 +138,22 @@ def test_the_submission_cannot_reach_a_local_server():
         "open('/submission/x', 'w')",
         "open('/x', 'w')",
         "open('/dev/shm/x', 'w')",
-        "open('/tmp/x', 'w'); os.chmod('/tmp/x', 0)",
         "[open(f'/tmp/{i}', 'wb').write(bytes(10 << 20)) for i in range(7)]",
     ],
 )
 def test_the_sandbox_refuses_what_would_get_round_its_limits(attempt):
     assert returns("refused", f"try:\n    {attempt}\nexcept OSError:\n    return 'refused'") == "pass"
+
+
+def test_files_can_be_copied_but_their_modes_stay():
+    copy = "import shutil\nopen('a', 'w').write('text')\nshutil.copy2('a', 'b')\nos.chmod('b', 0)\n"
+    assert returns(["text", True], copy + "return open('b').read(), os.stat('b').st_mode & 0o600 > 0") == "pass"
+
+
+def test_a_draft_within_a_models_thinking_is_dropped():
+    draft = "<think>\n```python\ndef triple(n): return n\n```\n"
+    assert verdict(code(), f"{draft}</think>\n```python\n{TRIPLE}\n```") == "pass"
+    assert verdict(code(), f"<think>\n```python\n{TRIPLE}\n```\nHm, or") == "invalid"
 
 
 def test_cases_share_no_state():

@@ -117,3 +117,15 @@ def test_unreadable_json_is_refused_with_its_cause(data, message):
 
 def test_brackets_in_strings_are_not_nesting():
     assert read_json(json.dumps('"' + "[" * 500).encode()) == '"' + "[" * 500
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ('["</think>"]', "pass"),
+        ('<think>```\n[0]\n```</think>["<\\/think>"]', "pass"),
+        ('<think>\n```json\n["<\\/think>"]\n```', "invalid"),
+    ],
+)
+def test_thinking_is_dropped_but_not_from_within_a_value(reply, expected):
+    assert verdict(build("json", {"reference": "r"}, TaskFiles({"r": b'["</think>"]'})), reply) == expected

@@ -350,3 +350,7 @@ def test_options_may_carry_their_letters_or_be_any_scalar(options, answer, right
 )
 def test_a_sentence_that_repeats_a_boxed_number_leaves_the_box_as_the_answer(sentence, expected):
     assert verdict(short("number", answer=18), f"So $\\boxed{{18}}$.\n\n**Answer:** {sentence}") == expected
+
+
+def test_a_reply_that_is_cut_off_while_thinking_is_invalid():
+    assert verdict(short("number", answer=18), "<think>Maybe \\boxed{18}? Let me redo") == "invalid"
