@@ -27,7 +27,8 @@ def demo(
     """Start a throwaway service, play an honest agent and a prober against it, and show what each got."""
     from oracle.demo import crowd, screen, stage, story
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the temporary folder is removed.
+    for number in (signal.SIGINT, signal.SIGTERM):  # A shell's background job starts with the first ignored.
+        signal.signal(number, signal.default_int_handler)  # So that the temporary folder is removed.
     with stage.staged(crowd.SPAN_S if dashboard else _STORY_S) as live:
         acts = story.tell(live)
         if not json:
