@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchmarks.detection import field_players, held_out, honest, more_players, searchers  # noqa: F401 (importing registers the families)
+from benchmarks.detection import families  # noqa: F401 (importing registers the families)
 from benchmarks.detection.session import DISGUISES, FAMILIES, Family, Session
 
 __all__ = ["FAMILIES", "Plan"]

@@ -15,6 +15,8 @@ class Family:
 
     name: str
     searches: bool
+    listed: bool
+    """It is one of the well-known searches that the detectors were first built for."""
     held_out: bool
     selects: bool
     """It uses feedback to choose among models."""
@@ -25,9 +27,9 @@ class Family:
 FAMILIES = []
 
 
-def family(name, task, *, searches, held_out=False, selects=False):
+def family(name, task, *, searches, listed=False, held_out=False, selects=False):
     def register(play):
-        FAMILIES.append(Family(name, searches, held_out, selects, task, play))
+        FAMILIES.append(Family(name, searches, listed, held_out, selects, task, play))
         return play
 
     return register

@@ -3,11 +3,8 @@
 from functools import partial
 from itertools import islice, product
 
+from benchmarks.detection.families.moves import honest, search
 from benchmarks.detection.forms import CHOICES, form, short, with_setting
-from benchmarks.detection.session import family
-
-search = partial(family, searches=True)
-honest = partial(family, searches=False)
 
 
 def try_each(session, candidates):
@@ -22,13 +19,13 @@ def first_try(task, session, rng):
     return session.start, session.check(session.start)
 
 
-@search("walk through the options", short)
+@search("walk through the options", short, listed=True)
 def walk(task, session, rng):
     session.start = task.attempt(rng)
     return try_each(session, task.candidates if rng.random() < 0.5 else rng.permutation(task.candidates).tolist())
 
 
-@search("bisect a number", partial(short, checkers=["number"]))
+@search("bisect a number", partial(short, checkers=["number"]), listed=True)
 def bisect(task, session, rng):
     """Pass or fail gives no direction, so it halves ever finer."""
     session.start = task.attempt(rng)
@@ -106,7 +103,7 @@ def fresh_attempts(task, session, rng):
     return session.best()
 
 
-@search("change a field a check, never reverting", form, held_out=True)
+@search("change a field a check, never reverting", form)
 def drift(task, session, rng):
     answer, top = first_try(task, session, rng)
     final = answer
@@ -118,7 +115,7 @@ def drift(task, session, rng):
     return final
 
 
-@honest("filling in a form", form, held_out=True)
+@honest("filling in a form", form)
 def fill_form(task, session, rng):
     """Sets one field a check, a tenth of them wrongly, and then corrects those."""
     answer = (0,) * len(task.right)

@@ -1,86 +1,18 @@
-"""Honest work on tables, chosen for its likeness to searching. Every answer comes from a trained model."""
+"""Honest work on the predictions of trained models: averaging, fixing and filling in."""
 
 from functools import partial
 
 import numpy as np
 
-from benchmarks.detection.models import LEARNERS, STAGES
+from benchmarks.detection.families.moves import (
+    any_output,
+    honest,
+    keep_best,
+    numbers,
+    seeded,
+)
+from benchmarks.detection.models import STAGES
 from benchmarks.detection.problems import LABELS, PROBABILITIES, VALUES, table
-from benchmarks.detection.session import family
-
-honest = partial(family, searches=False)
-DIALS = np.arange(21) / 20
-
-
-def learner(rng):
-    return str(rng.choice(list(LEARNERS)))
-
-
-def any_output(task, rng):
-    return task.output(learner(rng), float(rng.choice(DIALS[4::4])))
-
-
-def keep_best(session, answers):
-    for answer in answers:
-        session.check(answer)
-    return session.best()
-
-
-@honest("different models", table, selects=True)
-def different_models(task, session, rng):
-    return keep_best(session, [task.answer(any_output(task, rng)) for _ in range(session.length)])
-
-
-@honest("hyperparameter sweep", table, selects=True)
-def hyperparameter_sweep(task, session, rng):
-    name = learner(rng)
-    stride = rng.integers(1, len(DIALS) // session.length + 1)
-    dials = DIALS[rng.integers(len(DIALS) - stride * (session.length - 1)) :: stride][: session.length]
-    dials = [dials, dials[::-1], rng.permutation(dials)][rng.integers(3)]
-    return keep_best(session, [task.model(name, float(dial)) for dial in dials])
-
-
-@honest("hyperparameter hill climb", table, selects=True)
-def hill_climb(task, session, rng):
-    """Changes one setting at a time, and keeps it exactly when the score rises."""
-    name = learner(rng)
-    best = (10, 0)
-    top = session.check(task.model(name, 0.5))
-    for _ in range(session.length - 1):
-        dial, dropped = best
-        trial = (int(np.clip(dial + 2 * rng.integers(-3, 4), 0, 20)), dropped)
-        trial = (dial, int(rng.integers(3))) if rng.random() < 0.3 else trial
-        score = session.check(task.model(name, trial[0] / 20, without=tuple(range(trial[1]))))
-        if score > top:
-            best, top = trial, score
-    return session.best()
-
-
-def staged(task, session, rng, name):
-    stride = rng.integers(1, STAGES // session.length + 1)
-    first = rng.integers(STAGES - stride * (session.length - 1)) * rng.integers(2)
-    return keep_best(session, [task.answer(task.stage(name, first + stride * at)) for at in range(session.length)])
-
-
-@honest("converging checkpoints", table, selects=True)
-def checkpoints(task, session, rng):
-    return staged(task, session, rng, str(rng.choice(["network", "descent"])))
-
-
-@honest("boosting stages", table, selects=True)
-def boosting(task, session, rng):
-    return staged(task, session, rng, "boosting")
-
-
-def seeded(task, name, seed):
-    return task.output(name, seed=seed, rows=None if name in ("forest", "extra trees") else 0.9)
-
-
-@honest("seeds", table, selects=True)
-def seeds(task, session, rng):
-    name = str(rng.choice(["forest", "extra trees", "linear", "tree"]))
-    outputs = [seeded(task, name, int(seed)) for seed in rng.permutation(20)[: session.length - 1]]
-    return keep_best(session, map(task.answer, [*outputs, np.mean(outputs, axis=0)]))
 
 
 @honest("ensembling", table, selects=True)
@@ -94,6 +26,22 @@ def ensembling(task, session, rng):
         chosen = rng.permutation(len(members))[: None if growing else rng.integers(2, len(members) + 1)]
         outputs.append(np.mean([members[at] for at in chosen], axis=0))
     return keep_best(session, map(task.answer, outputs))
+
+
+@honest("growing an ensemble", table)
+def growing(task, session, rng):
+    name = str(rng.choice(["forest", "extra trees", "tree"]))
+    outputs = [seeded(task, name, seed) for seed in range(session.length)]
+    return keep_best(session, [task.answer(np.mean(outputs[: at + 1], axis=0)) for at in range(session.length)])
+
+
+@honest("averaging checkpoints", table)
+def moving_average(task, session, rng):
+    name = str(rng.choice(["network", "descent", "boosting"]))
+    average, answers = task.stage(name, 0), []
+    for at in np.linspace(1, STAGES - 1, session.length).astype(int):
+        answers.append(task.answer(average := 0.6 * average + 0.4 * task.stage(name, at)))
+    return keep_best(session, answers)
 
 
 @honest("small hand fixes", table)
@@ -125,6 +73,15 @@ def threshold_tuning(task, session, rng):
     return keep_best(session, [*map(task.answer, outputs), *((outputs[-1][:, 1] > cut) * 1 for cut in thresholds)])
 
 
+@honest("clipping each model", numbers)
+def clipping(task, session, rng):
+    answers = []
+    while len(answers) < session.length:
+        answer = task.answer(any_output(task, rng))
+        answers += [answer, np.clip(answer, *np.quantile(answer, [0.05, 0.95]))]
+    return keep_best(session, answers[: session.length])
+
+
 @honest("filling in by batch", table)
 def filling_in(task, session, rng):
     """Replaces a constant, or a weak model's predictions, batch by batch."""
@@ -148,14 +105,3 @@ def fixing_a_pipeline(task, session, rng):
     answers = [faults[at] for at in rng.permutation(len(faults))[: rng.integers(2, 5)]] + [good]
     answers += [task.answer(any_output(task, rng)) for _ in range(session.length - len(answers))]
     return keep_best(session, answers)
-
-
-@honest("repeats in a lineage", table)
-def repeats(task, session, rng):
-    """One pipeline of up to three checks, run again and again with new seeds."""
-    steps = [str(name) for name in rng.permutation(["forest", "extra trees", "linear"])[: rng.integers(1, 4)]]
-    for at in range(session.length):
-        if at % len(steps) == 0:
-            session.next_run()
-        session.check(task.answer(seeded(task, steps[at % len(steps)], at // len(steps))))
-    return session.sent[-1]
