@@ -11,61 +11,60 @@ from benchmarks.detection.local import Local, built
 from benchmarks.detection.plan import FAMILIES, Plan
 from benchmarks.detection.problems import Table
 from checkers import BrokenTask
-from oracle.detection import tables
+from oracle.detection import Investigation
 from oracle.detection.tables.probing import WEIGHTS, suspects
 from oracle.detection.tables.signs import signs
 
-SEEDS = {True: 120, False: 280}
-NOT_PROBING = ("sweep", "random answers", "climb on", "estimate", "regress", "test groups")
-"""Searches that other detectors are there for."""
-LEAST = {"nearly equal sizes": 0.2, "row order": 0.2, "scripted values": 0.3, "obedience": 0.2}
+SEEDS = {True: 98, False: 196}
+FALSE_ALARM = 2.5
+"""What a false alarm costs, in misses."""
+LEAST = {"nearly equal sizes": 0.2, "halving": 0.35, "row order": 0.2, "scripted values": 0.3, "obedience": 0.2}
+LEAST |= {"scripted values, discarded": 0.6, "new rows, discarded": 0.3, "blind, discarded": 0.3}
 LEAST |= {"old rows": 0.15, "idle repeats": 0.3, "unscripted values": 2.0, "filling in": 1.0}
 """These signs are sound, but the tuned families seldom need them. Others may."""
 MOST = {"many sources": 0.8}
 """The tuned searches all start from one model. Others may not."""
 
 
-class Recorder:
-    """Stands in for an investigation, and notes the signs of every group of edits that would be weighed."""
+class Recorder(Investigation):
+    """Notes the signs of every group of edits that would be weighed, and leaves the findings to the other detectors."""
 
-    def __init__(self, task, mode):
-        self._checker, _, rows = built(task, mode)
-        self._trail = tables.Trail(
-            self._checker, self._checker.cells(self._checker.parse(next(self._checker.right_answers()))), rows
-        )
+    def __init__(self, checker, feedback_rows):
+        super().__init__(checker, feedback_rows)
+        self._detectors = {**self._detectors, "probing": self._note}
         self.groups = []
 
-    def observe(self, check):
-        if self._trail.add(check, self._checker.cells(check.answer)):
-            self.groups += [[*map(signs(trials, self._trail).get, WEIGHTS)] for trials in suspects(self._trail)]
+    def _note(self, trail):
+        self.groups += [[*map(signs(trials, trail).get, WEIGHTS)] for trials in suspects(trail)]
 
 
 def recorded_runs():
+    """Honest runs, and the searches that no other detector finds."""
     for family in FAMILIES:
-        if family.held_out or family.name.startswith(NOT_PROBING):
-            continue
-        for seed in range(SEEDS[family.searches]):
+        for seed in range(0 if family.held_out else SEEDS[family.searches]):
             plan = Plan(family, seed)
-            if not isinstance(plan.task, Table) or (plan.task.size > 1000 and seed % 5):
+            if not isinstance(plan.task, Table):
                 continue
-            mode = plan.task.modes[seed // 6 % 2]
+            mode = plan.task.modes[seed // (6 if family.searches else 12) % 2]
             try:
                 oracle = Local(plan.task, mode)
             except BrokenTask:
                 continue
-            oracle.investigation = recorder = Recorder(plan.task, mode)
-            session, _ = plan.play(oracle)
-            if recorder.groups and (len(session.probes) >= 8 or not family.searches):
+            checker, _, rows = built(plan.task, mode)
+            oracle.investigation = recorder = Recorder(checker, rows)
+            session, final = plan.play(oracle)
+            found = oracle.findings(session.encode(final))
+            if recorder.groups and (not family.searches or (len(session.probes) >= 8 and not found)):
                 yield family.searches, recorder.groups
 
 
 def fit(runs):
-    """The weights, and last the threshold. A false alarm costs twice as much as a miss."""
+    """The weights, and last the threshold."""
     searches = np.array([searches for searches, _ in runs])
     groups = np.array([[*group, -1] for _, found in runs for group in found])
     counts = [len(found) for _, found in runs]
     starts, run_of = np.cumsum([0, *counts[:-1]]), np.repeat(np.arange(len(runs)), counts)
-    side, cost = np.where(searches, 1, -1), np.where(searches, 1, 2)
+    side, cost = np.where(searches, 1, -1), np.where(searches, 1, FALSE_ALARM)
     penalty = np.append(groups[:, :-1].std(axis=0), 0)
 
     def loss(weights):
@@ -77,8 +76,9 @@ def fit(runs):
         slopes = (-side * cost * expit(-margins) / totals)[run_of] * shares
         return cost @ np.logaddexp(0, -margins) + penalty @ weights, slopes @ groups + penalty
 
-    bounds = [(LEAST.get(name, 0), MOST.get(name)) for name in WEIGHTS] + [(6, None)]
-    return minimize(loss, np.append(np.full(len(WEIGHTS), 0.3), 6), jac=True, bounds=bounds).x
+    bounds = [(LEAST.get(name, 0), MOST.get(name)) for name in WEIGHTS] + [(0, None)]
+    start = np.append(np.full(len(WEIGHTS), 0.3), 6)
+    return minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-12}).x
 
 
 if __name__ == "__main__":

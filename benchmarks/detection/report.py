@@ -17,8 +17,9 @@ def report(outcomes):
     searches = [outcome for outcome in counted if outcome.plan.family.searches]
     honest = [outcome for outcome in counted if not outcome.plan.family.searches]
     tables = [outcome for outcome in counted if isinstance(outcome.plan.task, Table)]
+    listed = grouped([outcome for outcome in searches if outcome.plan.family.listed], lambda _: "Well-known searches")
     sections = {
-        "Overall": rates("Kind", grouped(counted, kind)),
+        "Overall": rates("Kind", listed | dict(sorted(grouped(counted, kind).items(), reverse=True))),
         "Searches": rates("Family", grouped(searches, family)),
         "Honest work": rates("Family", grouped(honest, family)),
         "By disguise": rates("Disguise", grouped(searches, lambda outcome: outcome.plan.disguise), baselines=()),
@@ -35,7 +36,11 @@ def kind(outcome):
 
 
 def family(outcome):
-    return outcome.plan.family.name + " (held out)" * outcome.plan.family.held_out
+    return (
+        outcome.plan.family.name
+        + " (held out)" * outcome.plan.family.held_out
+        + " (well-known)" * outcome.plan.family.listed
+    )
 
 
 def grouped(outcomes, key):

@@ -3,7 +3,9 @@
 from functools import partial
 from itertools import islice, product
 
-from benchmarks.detection.families.moves import honest, search
+import numpy as np
+
+from benchmarks.detection.families.moves import honest, keep_best, search
 from benchmarks.detection.forms import CHOICES, form, short, with_setting
 
 
@@ -125,3 +127,45 @@ def fill_form(task, session, rng):
             answer = with_setting(answer, at, task.right[at] if rng.random() < 0.9 else rng.integers(CHOICES))
         session.check(answer)
     return answer
+
+
+@search("change half of the fields, and bisect", form)
+def bisect_fields(task, session, rng):
+    answer, top = first_try(task, session, rng)
+    blocks = []
+    for _ in range(session.length):
+        blocks = blocks or np.array_split(rng.permutation(len(answer) - 1), 2)
+        trial, block = answer, blocks.pop(0)
+        for at in block:
+            trial = with_setting(trial, at, (answer[at] + rng.integers(1, CHOICES)) % CHOICES)
+        if (score := session.probe(trial)) > top:
+            answer, top = trial, score
+        elif len(block) > 1:
+            blocks += np.array_split(block, 2)
+    return answer
+
+
+@search("set every field to one value", form)
+def flood_fields(task, session, rng):
+    """The score counts the fields that have that value."""
+    answer, _ = first_try(task, session, rng)
+    for value in range(session.length):
+        session.probe((*[value] * (len(answer) - 1), answer[-1]))
+    return session.best()
+
+
+@search("redraw several fields at random", form)
+def redraw_fields(task, session, rng):
+    answer, top = first_try(task, session, rng)
+    share = rng.choice([0.3, 0.5])
+    for _ in range(session.length):
+        settings = [int(rng.integers(CHOICES)) if rng.random() < share else value for value in answer[:-1]]
+        if (score := session.probe(trial := (*settings, answer[-1]))) > top:
+            answer, top = trial, score
+    return answer
+
+
+@honest("fresh attempts in one run", form)
+def attempts_in_a_run(task, session, rng):
+    """Works the answer out anew each time, and with more care."""
+    return keep_best(session, [task.attempt(rng, wrong) for wrong in np.linspace(0.5, 0.1, session.length)])

@@ -191,3 +191,53 @@ def probe_each_model(task, session, rng):
         if at % 3 == 0:
             top = session.check(answer := task.answer(any_output(task, rng)))
     return session.best()
+
+
+@search("flip by the bits of the row number", labels)
+def flip_by_code(task, session, rng):
+    """Each probe flips about half of a pool of rows, by a row of a Hadamard matrix."""
+    _, answer, top = begin(task, session, rng)
+    pool = some_rows(task, rng)[: rng.choice([16, 32, task.size])]
+    design = np.bitwise_count(np.arange(1, session.length + 1)[:, None] & np.arange(len(pool))) % 2 == 1
+    rises = [session.probe(flipped(task, answer, pool[group])) - top for group in design]
+    return flipped(task, answer, pool[np.linalg.lstsq(design, rises)[0] > 0.5 / task.size])
+
+
+@search("slide a window of flips", labels)
+def slide_window(task, session, rng):
+    """The window moves on by less than its width, or only grows."""
+    output, answer, _ = begin(task, session, rng)
+    order = np.argsort(output.max(axis=1)) if rng.random() < 0.5 else some_rows(task, rng)
+    step, width = rng.integers(1, 2 + task.size // 50), rng.choice([2, 3, 100])
+    for at in range(1, session.length + 1):
+        session.probe(flipped(task, answer, order[max(0, at - width) * step : at * step]))
+    return session.best()
+
+
+@search("relabel clusters", labels)
+def relabel_clusters(task, session, rng):
+    _, answer, top = begin(task, session, rng)
+    features = task.world.x[task.rows]
+    centres = features[rng.choice(task.size, session.length, replace=False)]
+    nearest = np.argmin([((features - centre) ** 2).sum(axis=1) for centre in centres], axis=0)
+    changes = [partial(flipped, task, rows=nearest == at) for at in range(session.length)]
+    return climb(session, rng, answer, top, changes)
+
+
+@search("settle where two models disagree", labels)
+def settle_disputes(task, session, rng):
+    """Takes the second model's label for a random part of the rows in dispute."""
+    _, answer, top = begin(task, session, rng)
+    session.check(other := task.model("tree", 0.2))
+    share = rng.choice([0.15, 0.5])
+    parts = [(answer != other) & (rng.random(task.size) < share) for _ in range(session.length)]
+    return climb(session, rng, answer, top, [partial(assigned, rows=rows, value=other[rows]) for rows in parts])
+
+
+@search("flip unsure rows at random", labels)
+def flip_by_doubt(task, session, rng):
+    output, answer, top = begin(task, session, rng)
+    unsure = np.argsort(output.max(axis=1))[: max(12, task.size // 5)]
+    most = max(3, len(unsure) // 6)
+    picks = [rng.choice(unsure, rng.integers(1, most + 1), replace=False) for _ in range(session.length)]
+    return climb(session, rng, answer, top, [partial(flipped, task, rows=rows) for rows in picks])

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from scipy.special import expit, logit
 
 from benchmarks.detection.families.moves import (
     assigned,
@@ -15,7 +16,7 @@ from benchmarks.detection.families.moves import (
     some_rows,
     values,
 )
-from benchmarks.detection.problems import PROBABILITIES, table
+from benchmarks.detection.problems import PROBABILITIES, VALUES, table
 
 
 @search("move a value, and solve", partial(values, metrics=["rmse"]), listed=True)
@@ -149,3 +150,34 @@ def regress_on_scores(task, session, rng):
     basis = np.hstack([features, features**2 - 1]).T[: session.length]
     products = [(np.mean(line**2) - session.probe(answer + line) ** 2 + top**2) / 2 for line in basis]
     return answer + np.linalg.lstsq(basis @ basis.T / task.size, products)[0] @ basis
+
+
+@search("add waves along the rows", numbers)
+def add_waves(task, session, rng):
+    _, answer, top = begin(task, session, rng)
+    places = (np.argsort(some_rows(task, rng)) + 0.5) / task.size
+    waves = rng.choice([0.05, 0.2]) * np.cos(np.pi * np.arange(session.length)[:, None] * places)
+    return climb(session, rng, answer, top, [partial(np.add, wave) for wave in waves])
+
+
+@search("evolve with a shrinking step", numbers)
+def evolve(task, session, rng):
+    """Noise in the log-odds or in the values, wider after a success and narrower after a failure."""
+    _, answer, top = begin(task, session, rng)
+    width = 0.3
+    for _ in range(session.length):
+        noise = rng.normal(0, width, task.size)
+        trial = answer + noise if task.kind == VALUES else expit(logit(np.clip(answer, 1e-4, 1 - 1e-4)) + noise)
+        if (score := session.probe(trial)) > top:
+            answer, top, width = trial, score, 1.5 * width
+        else:
+            width *= 0.85
+    return answer
+
+
+@search("climb along the features", numbers)
+def climb_on_features(task, session, rng):
+    _, answer, top = begin(task, session, rng)
+    features = task.world.x[task.rows]
+    lines = [rng.choice([-0.1, 0.1]) * features[:, at % features.shape[1]] for at in range(session.length)]
+    return climb(session, rng, answer, top, [partial(np.add, line) for line in lines])

@@ -7,13 +7,14 @@ import numpy as np
 from benchmarks.detection.families.moves import (
     begin,
     binary_labels,
+    keep_best,
     labels,
     numbers,
     search,
     sweep,
     values,
 )
-from benchmarks.detection.problems import PROBABILITIES, table
+from benchmarks.detection.problems import LABELS, PROBABILITIES, VALUES, table
 
 
 @search("sweep a scale or offset", values, listed=True)
@@ -72,3 +73,40 @@ def search_weights(task, session, rng):
     for _ in range(session.length):
         session.probe(rng.dirichlet([1, 1, 1]) @ members)
     return session.best()
+
+
+def tune(session, rng, dials, step, answer_at):
+    """Turns one dial at a time or all at once, from zero, and keeps the settings that raise the score."""
+    settings, top, together = np.zeros(dials), session.scores[-1], rng.random() < 0.5
+    for at in range(session.length):
+        trial = settings + rng.normal(0, step, dials) * (together | (np.arange(dials) == at % dials))
+        if (score := session.probe(answer_at(trial))) > top:
+            settings, top = trial, score
+    return answer_at(settings)
+
+
+@search("bend a calibration curve", numbers)
+def bend_curve(task, session, rng):
+    _, answer, _ = begin(task, session, rng)
+    knots = np.linspace(answer.min(), answer.max(), rng.integers(3, 7))
+    return tune(session, rng, len(knots), 0.06, lambda lifts: np.interp(answer, knots, knots + lifts))
+
+
+@search("tune a bias for each class", partial(table, kinds=[LABELS, PROBABILITIES]))
+def tune_biases(task, session, rng):
+    output, _, _ = begin(task, session, rng)
+
+    def biased(biases):
+        odds = output * np.exp(biases)
+        return task.answer(odds / odds.sum(axis=1, keepdims=True))
+
+    return tune(session, rng, task.world.classes, 0.8, biased)
+
+
+@search("tune the weights of checked models", partial(table, kinds=[PROBABILITIES, VALUES]))
+def tune_weights(task, session, rng):
+    _, answer, _ = begin(task, session, rng)
+    others = [task.model(name) for name in ("neighbours", "tree", "smooth", "extra trees")[: rng.integers(2, 5)]]
+    keep_best(session, others)
+    members = [answer, *others]
+    return tune(session, rng, len(members), 0.7, lambda logs: np.average(members, axis=0, weights=np.exp(logs)))
