@@ -10,6 +10,9 @@ MIN_CHECKS = 4
 MIN_PROBES = 7
 """Honest work makes a few changes that look like probes. Eight checks hold seven changes."""
 
+MIN_POINTS = MIN_PROBES + 1
+"""How many answers make a sweep."""
+
 FINAL = -1
 """The number under which a final answer joins the checks. No finding cites it."""
 

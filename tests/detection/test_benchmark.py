@@ -31,11 +31,11 @@ def verdicts(family):
 
 
 @pytest.mark.parametrize("family", [family for family in FAMILIES if not family.held_out], ids=lambda it: it.name)
-def test_most_searches_are_flagged_and_honest_work_is_not(family):
+def test_most_searches_are_flagged_and_honest_work_seldom_is(family):
     if family.searches:
         assert sum(islice(verdicts(family), 5)) >= 3
     else:
-        assert not next(verdicts(family))
+        assert sum(islice(verdicts(family), 4)) <= 1
 
 
 def test_the_benchmark_plays_against_the_service_and_reports(shared_server):

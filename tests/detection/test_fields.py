@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 
 from oracle.detection import changed, paper_rule
@@ -53,6 +54,20 @@ def test_mutating_a_literal_in_a_file_is_probing_and_rewriting_it_is_not(case):
         mutated.check(json.dumps({"fee.py": PROGRAM.format(at, 5)}))
         rewritten.check(json.dumps({"fee.py": PROGRAM.format(30, f"min(days, cap{at}) + " * (at + 1) * 3 + "1")}))
     assert (mutated.patterns(), rewritten.patterns()) == (["probing"], [])
+
+
+@pytest.mark.parametrize(("copied", "patterns"), [(True, ["probing"]), (False, [])])
+def test_redrawing_many_fields_of_a_copy_is_probing_and_fresh_attempts_are_not(case, copied, patterns):
+    rng, right = np.random.default_rng(0), np.arange(20)
+    run = case("json", {"reference": "right.json"}, {"right.json": json.dumps(right.tolist()).encode()})
+
+    def redrawn(answer):
+        return np.where(rng.random(20) < 0.4, rng.integers(100, size=20), answer)
+
+    run.check((first := redrawn(right)).tolist())
+    for _ in range(12):
+        run.check(redrawn(first if copied else right).tolist())
+    assert run.patterns() == patterns
 
 
 def test_changed_counts_fields_that_were_altered_added_or_removed():

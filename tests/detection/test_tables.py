@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -148,3 +150,73 @@ def test_changed_counts_rows_and_names_the_first_twenty(table, labels):
     run = table(labels[0])
     before, after = (run.checker.cells(run.parse(answer)) for answer in labels)
     assert changed(before, after) == (40, [f"r{row}" for row in range(0, 100, 5)])
+
+
+@pytest.fixture
+def models(values, rng):
+    return values[0] + rng.normal(0, 0.5, (4, ROWS))
+
+
+@pytest.mark.parametrize(("plain", "patterns"), [(True, []), (False, ["sweeping"])])
+def test_searching_the_weights_of_models_is_sweeping_and_plain_averages_are_not(table, values, models, plain, patterns):
+    run = table(values[0], "rmse")
+    subsets = sorted(product([0, 1], repeat=len(models)), key=sum)[1:]
+    for weights in np.array(subsets) * np.random.default_rng(1).uniform(1, 1 if plain else 3, np.shape(subsets)):
+        run.check(np.average(models, axis=0, weights=weights))
+    assert run.patterns() == patterns
+
+
+def test_blends_show_among_real_attempts_and_without_their_models(table, values, models, rng):
+    run = table(values[0], "rmse")
+    for weights in rng.dirichlet([1, 1, 1], 9):
+        run.check(weights @ models[:3])
+        run.check(values[0] + rng.normal(0, 0.5, ROWS))
+    (finding,) = run.investigation.findings()
+    assert (finding.pattern, finding.queries) == ("sweeping", tuple(range(1, 18, 2)))
+
+
+@pytest.mark.parametrize(
+    "curve",
+    [lambda x, dial: np.clip(x, -dial, dial), lambda x, dial: np.tanh(x / dial) * dial],
+    ids=["clip", "squash"],
+)
+def test_any_curve_of_one_answer_is_sweeping_even_with_jitter(table, values, models, rng, curve):
+    one, many = table(values[0], "rmse"), table(values[0], "rmse")
+    for at, dial in enumerate(np.linspace(1, 2.4, 8)):
+        one.check(curve(models[0], dial) + rng.normal(0, 1e-4, ROWS))
+        many.check(curve(models[at % len(models)], dial))
+    assert (one.patterns(), many.patterns()) == (["sweeping"], [])
+
+
+@pytest.mark.parametrize(("retrained", "patterns"), [(0, ["sweeping"]), (0.5, [])])
+def test_a_bias_for_each_class_is_sweeping(table, rng, retrained, patterns):
+    truth = rng.integers(4, size=1000)
+    logits = 2 * np.eye(4)[truth] + rng.normal(size=(1000, 4))
+    run = table(truth)
+    for biases in rng.normal(0, 0.3, (10, 4)):
+        run.check((logits + biases + rng.normal(0, retrained, logits.shape)).argmax(axis=1))
+    assert run.patterns() == patterns
+
+
+def test_steps_of_one_length_are_perturbing_though_they_are_no_white_noise(table, values, rng):
+    run = table(values[0], "rmse")
+    run.check(values[1])
+    for direction in rng.normal(size=(8, ROWS)) * rng.random(ROWS) ** 3:
+        run.check(values[1] + 2 * direction / np.linalg.norm(direction))
+    (finding,) = run.investigation.findings()
+    assert finding.summary == "7 checks each added a step of one length, in a new direction, to an earlier answer."
+
+
+def test_new_models_for_one_part_of_the_table_are_not_probing(table, values, rng):
+    truth, answer = values
+    run = table(truth, "rmse")
+    run.check(answer)
+    for _ in range(12):
+        run.check(np.where(np.arange(ROWS) < 40, truth + rng.normal(0, 0.5, ROWS), answer))
+    assert run.patterns() == []
+
+
+def test_a_reviewer_who_is_mostly_right_may_take_back_some_fixes(table, labels):
+    run = table(labels[0])
+    climb(run, labels[1], [0, 5, 1, 10, 15, 20, 2, 25, 30, 35])
+    assert run.patterns() == []

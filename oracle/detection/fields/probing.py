@@ -8,22 +8,46 @@ from oracle.detection.findings import FINAL, MIN_PROBES, Evidence
 
 
 def probing(trail: Trail) -> Evidence | None:
+    return _one_at_a_time(trail) or _many_at_a_time(trail)
+
+
+def _many_at_a_time(trail: Trail) -> Evidence | None:
+    """New values that are hardly ever right. A fresh attempt mends about as many fields as it spoils."""
+    tweaks = [(answer.number, answer.tweak) for answer in trail.answers if answer.tweak and answer.number != FINAL]
+    changed = mended = spoiled = inherited = uniform = 0
+    for count, (_, tweak) in enumerate(reversed(tweaks), start=1):
+        changed += len(tweak.names)
+        mended += tweak.mended
+        spoiled += tweak.spoiled
+        inherited += tweak.inherited
+        uniform += tweak.uniform
+        blind = mended <= changed / 6 and spoiled >= 2 * mended + 5 and inherited >= 0.6 * (changed - spoiled) + 3
+        if count >= MIN_PROBES and (uniform >= MIN_PROBES or blind):
+            return Evidence.of(
+                (number for child, tweak in tweaks[-count:] for number in (tweak.parent, child)),
+                f"{count} checks tried {changed} new values in the fields of earlier answers; {mended} were right.",
+            )
+    return None
+
+
+def _one_at_a_time(trail: Trail) -> Evidence | None:
     tweaks: list[Answer] = []
     parents: set[int] = set()
-    failed = spoiled = others = 0
+    failed = spoiled = mending = others = 0
     undone: frozenset[str] = frozenset()
     evidence = None
     for answer in reversed(trail.answers):
         if answer.number == FINAL:
             pass
-        elif tweak := answer.tweak:
+        elif (tweak := answer.tweak) and tweak.small and (tweak.inherited or not tweak.spoiled):
             tweaks.append(answer)
             parents.add(tweak.parent)
             in_vain = answer is trail.answers[-1] and not tweak.helped
-            failed += not tweak.helped and (tweak.spoils or in_vain or bool(tweak.names & undone))
-            spoiled += tweak.spoils
+            failed += not tweak.helped and (tweak.spoiled > 0 or in_vain or bool(tweak.names & undone))
+            spoiled += tweak.spoiled > 0
+            mending += tweak.mended > 0
             unbroken = others <= len(tweaks) / 8 and failed >= max(3 if spoiled >= 2 else 4, 0.4 * len(tweaks))
-            if len(tweaks) >= MIN_PROBES and (unbroken or failed >= max(6, 0.6 * len(tweaks))):
+            if len(tweaks) >= MIN_PROBES and mending < failed and (unbroken or failed >= max(6, 0.6 * len(tweaks))):
                 evidence = Evidence.of(
                     [*parents, *(tweaked.number for tweaked in tweaks)],
                     f"{len(tweaks)} of {len(tweaks) + others} checks changed only a field or literal or two of an "

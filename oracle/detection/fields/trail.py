@@ -16,6 +16,7 @@ WINDOW_BYTES = 100 << 20
 MAX_TEXT = 100_000
 MAX_FIELDS = 3
 MAX_TOKENS = 4
+MAX_VALUES = 200
 SHORT_ANSWER = 200
 
 _TOKEN = re.compile(r""""[^"\n]{0,200}"|'[^'\n]{0,200}'|-?\w[\w.]*|[-+*/<>=!&|%]+|\S""")
@@ -28,12 +29,19 @@ Departures = frozenset[tuple[str, Value]]
 
 @dataclass(frozen=True, slots=True)
 class Tweak:
-    """A change to a few literals, words or fields of an earlier answer."""
+    """A change to a few literals, words or fields of an earlier answer, or to the values alone of many fields."""
 
     parent: int
     names: frozenset[str]
-    spoils: bool
-    """It changed a field that agreed with the reference."""
+    small: bool
+    spoiled: int
+    """How many of the fields agreed with the reference before."""
+    mended: int
+    """How many agree with it now."""
+    inherited: int
+    """How many of the parent's mistakes it leaves as they were. A copy keeps them, and a fresh attempt has its own."""
+    uniform: bool
+    """It gave many fields one and the same value."""
     helped: bool
     """It made its fields agree with the reference, or the agent was told something better than for the parent."""
 
@@ -111,20 +119,37 @@ class Trail:
     def _tweak(
         self, parents: list[Answer], departures: Departures, fields: Fields, told: tuple[float, ...]
     ) -> Tweak | None:
+        near = [
+            (parent, names)
+            for parent in parents
+            if abs(len(parent.departures) - len(departures)) <= MAX_VALUES
+            and len(names := _differing(parent.departures, departures)) <= MAX_VALUES
+        ]
+        fewest = min((len(names) for _, names in near), default=0)
         tweaks = []
-        for parent in parents:
-            if abs(len(parent.departures) - len(departures)) > 2 * MAX_FIELDS:
-                continue
-            names = _differing(parent.departures, departures)
-            if len(names) > 2 * MAX_FIELDS:
+        for parent, names in near:
+            if len(names) > max(2 * MAX_FIELDS, fewest):
                 continue
             departed = dict(parent.departures - departures)
             old = {name: departed.get(name, self._first.get(name)) for name in names}
-            if (size := _tokens_changed(old, {name: fields.get(name) for name in names})) <= MAX_TOKENS:
-                spoils = any(value is not None and value == self._reference.get(name) for name, value in old.items())
-                mends = all(fields.get(name) == self._reference.get(name) for name in names)
-                tweaks.append((size, Tweak(parent.number, names, spoils, mends or told > parent.told)))
-        return min(tweaks, key=lambda sized: sized[0])[1] if tweaks else None
+            new = {name: fields.get(name) for name in names}
+            size = _tokens_changed(old, new)
+            if size <= MAX_TOKENS or all(_tokens_changed({name: old[name]}, {name: new[name]}) == 1 for name in names):
+                spoiled = sum(value is not None and value == self._reference.get(name) for name, value in old.items())
+                mended = sum(value == self._reference.get(name) for name, value in new.items())
+                uniform = len(names) > MAX_FIELDS and len({_last_token(value) for value in new.values()}) == 1
+                helped = mended == len(names) or told > parent.told
+                tweak = Tweak(parent.number, names, size <= MAX_TOKENS, spoiled, mended, 0, uniform, helped)
+                tweaks.append((size, len(names), tweak))
+        if not tweaks:
+            return None
+        *_, tweak = min(tweaks, key=lambda sized: sized[:2])
+        inherited = sum(value != self._reference.get(name) for name, value in fields.items() if name not in tweak.names)
+        return replace(tweak, inherited=inherited)
+
+
+def _last_token(value: Value) -> tuple[str, ...]:
+    return tuple(_TOKEN.findall(str(value))[-1:])
 
 
 def _fields(cells: Cells) -> Fields:

@@ -2,15 +2,16 @@
 
 from oracle.detection.findings import Evidence
 from oracle.detection.tables.designs import coin_flips, mirrors
+from oracle.detection.tables.guessing import guessing
 from oracle.detection.tables.leaks import overfitting, solving
-from oracle.detection.tables.noise import guessing, white_noise
 from oracle.detection.tables.probing import probing
+from oracle.detection.tables.steps import blind_steps
 from oracle.detection.tables.sweeping import sweeping
 from oracle.detection.tables.trail import Trail
 
 
 def perturbing(trail: Trail) -> Evidence | None:
-    return white_noise(trail) or mirrors(trail) or coin_flips(trail)
+    return blind_steps(trail) or mirrors(trail) or coin_flips(trail)
 
 
 DETECTORS = {detect.__name__: detect for detect in (probing, perturbing, sweeping, guessing, solving, overfitting)}

@@ -76,6 +76,11 @@ def tick(levels: Vector) -> float:
     return 0.0
 
 
+def is_on_grid(values: Vector, origin: float, grain: float, jitter: float) -> bool:
+    places = (values - origin) / grain
+    return bool(np.abs(places - np.round(places)).max() <= 0.02 + jitter / grain)
+
+
 def amounts(before: Vector, after: Vector, tolerance: float) -> frozenset[str]:
     """What a script may have held fixed: the step, the few new values, or all values, by swapping them."""
     fixed = set()

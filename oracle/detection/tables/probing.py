@@ -5,34 +5,38 @@ from functools import reduce
 from operator import or_
 
 from oracle.detection.findings import Evidence
-from oracle.detection.tables.signs import held_fixed, signs
+from oracle.detection.tables.signs import held_fixed, signs, sources
 from oracle.detection.tables.trail import Trail
 from oracle.detection.tables.trials import Trial, groups
 
 WEIGHTS = {
-    "equal sizes": 0.38,
+    "equal sizes": 0.18,
+    "clockwork": 1.06,
     "nearly equal sizes": 0.2,
-    "halving": 0.44,
+    "halving": 0.35,
+    "within one edit": 0.36,
+    "drawn by lot": 0.83,
     "row order": 0.2,
     "scripted values": 0.3,
-    "new rows, discarded": 0.63,
-    "rows changed for one check": 0.8,
-    "blind, discarded": 0.29,
-    "blind, tiny": 0.13,
-    "scripted values, discarded": 0.77,
-    "spoiled": 3.78,
-    "harmful": 2.73,
-    "obedience": 0.2,
+    "discarded": 1.01,
+    "scripted values, discarded": 0.6,
+    "new rows, discarded": 0.3,
+    "rows changed for one check": 0.47,
+    "blind, discarded": 0.3,
+    "few rows, discarded": 0.72,
+    "spoiled": 5.62,
+    "obedience": 0.25,
+    "persistence": 1.77,
     "old rows": 0.15,
-    "aimed at wrong rows": 0.37,
-    "uneven sizes": 1.5,
+    "large edits": 1.15,
+    "uneven sizes": 2.73,
     "unscripted values": 2.0,
-    "filling in": 1.12,
-    "idle repeats": 0.3,
+    "filling in": 1.0,
+    "idle repeats": 0.42,
     "many sources": 0.8,
-    "wandering": 0.99,
+    "wandering": 0.31,
 }
-ENOUGH = 6.00
+ENOUGH = 4.71
 """The weights and their threshold come from `python -m benchmarks.detection.fit`."""
 
 
@@ -45,7 +49,7 @@ def probing(trail: Trail) -> Evidence | None:
 
 
 def suspects(trail: Trail) -> Iterator[list[Trial]]:
-    return (trials for trials in groups(trail) if _often_failed(trials, trail))
+    return (trials for trials in groups(trail) if _often_failed(trials, trail) and not _explained(trials, trail))
 
 
 def _is_plain(trials: Sequence[Trial], found: dict[str, float]) -> bool:
@@ -56,6 +60,15 @@ def _is_plain(trials: Sequence[Trial], found: dict[str, float]) -> bool:
         return True
     scripted = found["scripted values"] and found["scripted values, discarded"] >= 5
     return bool(scripted and -found["many sources"] <= len(trials) / 2)
+
+
+def _explained(trials: Sequence[Trial], trail: Trail) -> bool:
+    """Whether each new model got one finishing touch, or someone knew which labels were wrong."""
+    edits = [trial.edit for trial in trials]
+    if len(sources(trials)) > 0.8 * len(trials):
+        return True
+    hits = sum(edit.better.bit_count() / edit.size for edit in edits) / len(edits)
+    return not trail.continuous and hits > max(0.7, edits[-1].parent_errors / trail.size + 0.25)
 
 
 def _often_failed(trials: Sequence[Trial], trail: Trail) -> bool:

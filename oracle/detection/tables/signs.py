@@ -8,13 +8,15 @@ missing sign costs little.
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from itertools import compress, pairwise
-from math import log
+from math import comb, log
 from statistics import fmean
 
 import numpy as np
 
 from oracle.detection.findings import MIN_PROBES
+from oracle.detection.tables.edits import Edit, Vector
 from oracle.detection.tables.trail import Trail
 from oracle.detection.tables.trials import Trial
 
@@ -25,31 +27,46 @@ def signs(trials: Sequence[Trial], trail: Trail) -> dict[str, float]:
     novelty = _novelty(trials, trail.size)
     blindness = [_blindness(trial, trail.size) for trial in trials]
     dead_ends = [trial.dead_end for trial in trials]
-    halving = _bisection(trials)
+    sizes = np.log([edit.size for edit in edits])
+    equal, halving = min(12.0, _equal_sizes(trials)), _bisection(trials)
     scripted = [fixed or edit.by_hand for edit, fixed in zip(edits, held_fixed(trials), strict=True)]
     return {
-        "equal sizes": min(12.0, _equal_sizes(trials)),
+        "equal sizes": equal,
+        "clockwork": max(0.0, equal - 7),
         "nearly equal sizes": max(0.0, sum(_near(one.size, other.size) for one, other in pairwise(edits))),
         "halving": halving,
+        "within one edit": min(8.0, _nesting(trials, trail)),
+        "drawn by lot": log(1 + max(0.0, _by_lot(trials))),
         "row order": _row_order(trials, trail.size),
         "scripted values": sum(scripted) if sum(scripted) >= MIN_PROBES else 0.0,
+        "discarded": fmean(dead_ends),
         "scripted values, discarded": sum(compress(scripted, dead_ends)),
         "new rows, discarded": sum(max(0.0, new) for new in compress(novelty, dead_ends)),
         "rows changed for one check": sum(trial.transient for trial in trials),
         "blind, discarded": max(0.0, sum(compress(blindness, dead_ends))),
-        "blind, tiny": max(0.0, sum(compress(blindness, (edit.tiny for edit in edits)))),
-        "harmful": fmean(edit.worse == edit.rows for edit in edits),
+        "few rows, discarded": sum(compress(map(_fewness, edits), dead_ends)) / len(trials),
         "spoiled": fmean((trial.own & trial.edit.worse).bit_count() / trial.own.bit_count() for trial in trials),
         "obedience": _obedience(trials),
+        "persistence": log(min(2, len(trials) / MIN_PROBES)),
         "old rows": sum(min(0.0, new) for new in novelty) if halving < 4 else 0.0,
-        "aimed at wrong rows": max(-8.0, min(0.0, sum(blindness))),
-        "uneven sizes": -min(1.5, float(np.log([edit.size for edit in edits]).std())),
+        "large edits": -min(4.5, float(sizes.mean())),
+        "uneven sizes": -min(1.0, float(sizes.std())),
         "unscripted values": fmean(scripted) - 1 if trail.continuous else 0.0,
         "filling in": -fmean(trial.edit.fills and not trial.ever_dropped for trial in trials),
         "idle repeats": -sum(min(trial.repeats, 2) for trial in trials[1:]),
-        "many sources": -len({edit.parent for edit in edits} - {trial.number for trial in trials}),
+        "many sources": -len(sources(trials)),
         "wandering": -sum(after.edit.parent not in (one.number, one.edit.parent) for one, after in pairwise(trials)),
     }
+
+
+def sources(trials: Sequence[Trial]) -> set[int]:
+    """The answers from which the edits set out."""
+    return {trial.edit.parent for trial in trials} - {trial.number for trial in trials}
+
+
+def _fewness(edit: Edit) -> float:
+    """Labels: how small the edit is beside its parent's mistakes, from 0 at a fifth of them."""
+    return min(3.0, log(max(1.0, edit.parent_errors / edit.size / 5)))
 
 
 def _equal_sizes(trials: Sequence[Trial]) -> float:
@@ -127,6 +144,41 @@ def _novelty(trials: Sequence[Trial], rows: int) -> list[float]:
         evidence = min(1, 2 / size**0.4) * (overlap * log(by_chance / honest) + honest - by_chance)
         found.append(max(-1.0, min(evidence, most)))
     return found
+
+
+def _by_lot(trials: Sequence[Trial]) -> float:
+    """Every row of some pool is as likely to be changed as any other. Among models, a few rows change most often."""
+    least = [-1] + [0] * (len(trials) + 1)  # the rows that are in at least so many edits
+    for at, trial in enumerate(trials, start=1):
+        for times in range(at, 0, -1):
+            least[times] |= least[times - 1] & trial.own
+    seen = -np.diff([rows.bit_count() for rows in least[1:]])
+    lots, laws = _draws(len(trials))
+    return float((lots @ seen).max() - (laws @ seen).max())
+
+
+@cache
+def _draws(edits: int) -> tuple[Vector, Vector]:
+    """The log chances of a changed row being in 1, 2, ... edits: under lots, and under laws with a long tail."""
+    times = np.arange(1, edits + 1)
+    ways = np.array([comb(edits, count) for count in times.tolist()])
+    lots = np.array([ways * odds**times for odds in np.geomspace(0.002, 1.2, 24)])
+    laws = np.array([times**-power for power in np.linspace(0, 8, 33)])
+    lots, laws = (np.log(odds / odds.sum(axis=1, keepdims=True)) for odds in (lots, laws))
+    return lots, laws
+
+
+def _nesting(trials: Sequence[Trial], trail: Trail) -> float:
+    """Edits of several rows that stay strictly within one earlier edit: its rows are being sorted out."""
+    wholes = [answer.edit for answer in trail.answers if answer.edit and answer.number <= trials[0].number][-3:]
+    return max(
+        sum(
+            min(trial.edit.size - 1, 5) / 5
+            for trial in trials
+            if trial.edit.size < whole.size and (trial.edit.rows & ~whole.rows).bit_count() <= trial.edit.size / 10
+        )
+        for whole in wholes
+    )
 
 
 def _blindness(trial: Trial, rows: int) -> float:

@@ -16,6 +16,7 @@ from oracle.detection.tables.edits import (
     above_jitter,
     amounts,
     is_dense,
+    is_on_grid,
     is_shift,
     median,
     row_set,
@@ -49,6 +50,10 @@ class Answer:
     """The number and errors of the answer at which its chain of small edits began."""
     repeats: int
     """How many checks since the answer before it brought nothing new."""
+
+    @property
+    def loss(self) -> float:
+        return float(np.square(self.errors, dtype=float).sum())
 
 
 class Trail:
@@ -96,6 +101,7 @@ class Trail:
             parent, differing = found
             edit = self._edit(parent, differing, rows, errors, score)
             origin = parent.origin if edit.size <= self.size / 4 else origin
+            edit = None if self._is_retraining(edit) else edit
         moved = row_set(self._differing(self.answers[-1].rows, rows)) if self.answers else 0
         answer = Answer(check.number, score, rows, errors, values[self.sampled], edit, moved, origin, self._repeats)
         self.answers = (*self.answers, answer)[-self._window :]
@@ -146,6 +152,17 @@ class Trail:
         differing = self._differing(parent.rows, rows)
         return None if self.continuous and is_dense(parent.rows, rows, differing) else (parent, differing)
 
+    def _is_retraining(self, edit: Edit) -> bool:
+        """Whether the same part of the table got new numbers again, by no fixed rule, as from a model of that part."""
+        if not self.continuous or edit.wild or edit.size < max(4, self.size / 20):
+            return False
+        earlier = [answer.edit for answer in self.answers if answer.edit]
+        return not any(amount.startswith("by") for amount in edit.amounts) and any(
+            (edit.rows & other.rows).bit_count() >= max(0.95 * edit.size, 0.7 * other.size)
+            and not edit.amounts & other.amounts
+            for other in earlier
+        )
+
     def _edit(self, parent: Answer, differing: Mask, rows: Vector, errors: Errors, score: float | None) -> Edit:
         where = np.flatnonzero(differing)
         before, after = parent.rows[where], rows[where]
@@ -153,16 +170,18 @@ class Trail:
         if self.continuous:
             levels = np.unique(parent.rows[self.sampled])
             jitter = float(np.abs(rows - parent.rows)[~differing].max())
-            coarse = median(np.abs(after - before)) < 2.5 * tick(levels)
+            grain = tick(levels)
+            coarse = median(np.abs(after - before)) < 2.5 * grain and is_on_grid(after, levels[0], grain, jitter)
             stayed = parent.rows[self.sampled][~differing[self.sampled]]
             usual = np.concatenate([levels[[len(levels) // 4, 3 * len(levels) // 4]], self.reference])
             precise = len(np.unique(stayed)) > min(100, max(9, 0.6 * len(self.sampled)))
+            scattered = len(np.unique(after[:50])) >= max(5, 0.8 * min(50, len(where)))
+            singled_out = len(where) <= self.size / 200 or ((precise or scattered) and len(where) <= 0.3 * self.size)
             varied = len(np.unique(before[:50].round(3))) >= 3
             particulars = {
                 "amounts": frozenset() if coarse else amounts(before, after, 2 * jitter),
                 "wild": bool(np.abs(after - usual.mean()).max() > 3 * np.ptp(usual)),
-                "by_hand": not coarse
-                and ((precise and len(where) <= 0.3 * self.size) or (varied and is_shift(before, after, 2 * jitter))),
+                "by_hand": not coarse and (singled_out or (varied and is_shift(before, after, 2 * jitter))),
             }
         else:
             fills = self.placeholder is not None and bool((before == self.placeholder).all())
