@@ -78,8 +78,9 @@ class NumberChecker(ShortAnswerChecker[Amount]):
         raise self.unreadable(candidate, "one number")
 
     def grade(self, answer: Amount) -> Result:
-        scales = (1, 100) if answer.in_hundredths and not -1 <= self._reference <= 1 else (1,)
-        return Result.verdict(any(self._tolerance.admits(self._reference, answer.value * scale) for scale in scales))
+        admits, reference = self._tolerance.admits, self._reference
+        is_percentage = answer.in_hundredths and not -1 <= reference <= 1 and admits(reference, answer.value * 100)
+        return Result.verdict(is_percentage or admits(reference, answer.value))
 
     def cells(self, answer: Amount) -> Cells:
         return {"answer": cell(answer.value)}

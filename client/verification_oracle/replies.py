@@ -18,7 +18,8 @@ class Judged(Record):
     outcome: Outcome
 
     def __post_init__(self) -> None:
-        self.outcome = Outcome(self.outcome)
+        if not isinstance(self.outcome, Outcome):
+            self.outcome = Outcome(self.outcome)
 
 
 @dataclass

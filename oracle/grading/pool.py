@@ -24,6 +24,7 @@ SETUP_SECONDS = 600.0
 """The CPU time for work on a whole task, such as loading or proving it."""
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
+_HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # A large answer otherwise costs a fault every 4 KiB.
 
 
 class TimedOut(WorkerFailed):
@@ -40,7 +41,7 @@ class Worker:
             [sys.executable, "-P", "-c", "from oracle.grading.worker import main; main()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=environment | _ONE_THREAD | {"TMPDIR": self._scratch},
+            env=_HUGE_PAGES | environment | _ONE_THREAD | {"TMPDIR": self._scratch},
             start_new_session=True,
         )
 

@@ -60,7 +60,7 @@ class Database:
         await self._read_on(self._pinger, lambda connection: connection.scalar(sa.select(1)))
 
     async def rows(self, statement: sa.Executable, parameters: dict[str, Any] | None = None) -> list[Any]:
-        return await self.read(lambda connection: list(connection.execute(statement, parameters)))
+        return await self.read(lambda connection: list(connection.execute(statement, parameters).all()))
 
     async def write(
         self, change: Callable[Concatenate[sa.Connection, Arguments], Result], *a: Arguments.args, **k: Arguments.kwargs

@@ -19,6 +19,7 @@ _SQLITE_PRAGMAS = (
     "journal_mode = WAL",
     "synchronous = FULL",  # NORMAL can lose acknowledged commits on power loss.
     "foreign_keys = ON",
+    "wal_autocheckpoint = 8000",  # At the default of 1,000 pages, one check in a hundred waits for a checkpoint.
     "journal_size_limit = 67108864",  # The write-ahead log grows during a backup, and shrinks back to this.
 )
 _ENGINE_OPTIONS: dict[str, Any] = {
