@@ -66,9 +66,8 @@ def _commands(lab, tasks):
     def seconds(*arguments, repeats=3):
         def run(_):
             environment = {"ORACLE_ADDRESS": lab.server.address, "ORACLE_TOKEN": lab.server.operator_token}
-            subprocess.run(
-                [*ORACLE, *arguments], env=environment, cwd=lab.folder, stdout=subprocess.DEVNULL, check=True
-            )
+            quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
+            subprocess.run([*ORACLE, *arguments], env=environment, cwd=lab.folder, check=True, **quiet)
 
         return statistics.median(rig.times_ms(run, range(repeats))) / 1000
 

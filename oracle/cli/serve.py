@@ -60,6 +60,7 @@ async def _serve_until_signalled(settings: Settings) -> None:
         # What start-up made lives for ever, and calls leave few cycles. Scanning either would only add latency.
         gc.freeze()
         gc.set_threshold(20_000)
+        running.service.graders.pool.warm_up()
         logger.info("serving", grpc=running.address, http=running.url)
         print(_welcome(settings, running), flush=True)
         await stopping.wait()

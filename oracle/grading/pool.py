@@ -98,6 +98,10 @@ class Pool:
         self._idle: list[Worker] = []
         self._busy: set[Worker] = set()
 
+    def warm_up(self) -> None:
+        """Starts a worker ahead of its first call, since its imports take half a second."""
+        self._idle.append(Worker())
+
     @contextlib.asynccontextmanager
     async def worker(self) -> AsyncIterator[Worker]:
         """The worker that was used last, whose caches are the warmest."""
