@@ -7,18 +7,15 @@ from typing import Any
 import orjson
 import sqlalchemy as sa
 
-from checkers import Cells, Invalid
-from oracle.detection import changed
 from oracle.grading.final import read_final
 from oracle.grading.graders import Graders
-from oracle.grading.jobs import storable
+from oracle.grading.timeline import measure_answers
 from oracle.grading.worker import WorkerFailed
 from oracle.limits import check_choice, check_name
 from oracle.runs.answers import read_answer
 from oracle.runs.books import Terms
 from oracle.storage.database import Database
 from oracle.storage.schema import accounts, entries, runs, versions
-from oracle.tasks.task import Task
 from oracle.watch.findings import Findings
 from verification_oracle import Trial
 from verification_oracle.results import Event, History
@@ -64,8 +61,9 @@ class Histories:
             history.run.final.findings = history.findings
         history.events, scored, before, history.more = await self.database.read(_read_page, run.account, after, limit)
         if scored:
+            answers = before + [answer for _, answer in scored]
             try:
-                measures = await self.graders.study(run.version, _measure, before + [answer for _, answer in scored])
+                measures = await self.graders.study(run.version, measure_answers, answers)
             except WorkerFailed:
                 return history  # The timeline is most wanted when the checker is broken.
             for (event, _), measure in zip(scored, measures[len(before) :], strict=True):
@@ -157,21 +155,3 @@ def _event(row: Any) -> Event:
         passed=reply.get("passed"),
         detail=row.detail or reply.get("detail"),
     )
-
-
-def _measure(task: Task, answers: list[bytes]) -> list[tuple[float | None, int | None, list[str]]]:
-    """For each answer: its sealed score, and how it differs from the one before."""
-    measures: list[tuple[float | None, int | None, list[str]]] = []
-    before: Cells | None = None
-    for answer in answers:
-        try:
-            parsed = task.whole.parse(answer)
-        except Invalid:  # It was an answer to another version.
-            measures.append((None, None, []))
-            continue
-        cells = task.whole.cells(parsed)
-        count, names = (None, []) if before is None else changed(before, cells)
-        sealed = None if task.feedback_rows is None else float(task.sealed.grade(parsed).score)
-        measures.append((sealed, count, [storable(name[:200]) for name in names]))
-        before = cells
-    return measures
