@@ -22,7 +22,7 @@ Model = TypeVar("Model", bound=BaseModel)
 def find(name: str) -> type[Checker[Any]]:
     """The checker that is installed under `name`. The built-in ones are entry points like any other."""
     installed = entry_points(group=ENTRY_POINT_GROUP)
-    matches = {point.value: point for point in installed if point.name.lower() == name}
+    matches = {point.value: point for point in installed if point.name.lower() == name.lower()}
     if not matches:
         raise BrokenTask(f"task.toml: checker: {name!r} is unknown. Use one of {', '.join(sorted(installed.names))}.")
     if len(matches) > 1:
