@@ -26,7 +26,8 @@ class Equivalence:
         """`x = 5` may stand for `5` and the reverse, but `y = 5` may not stand for `x = 5`."""
         if self._same(expected, actual):
             return True
-        (names, wanted), (other_names, given) = _unnamed(expected), _unnamed(_in_the_form_of(expected, actual))
+        names, wanted = _unnamed(expected)
+        other_names, given = _unnamed(_in_the_form_of(names, wanted, actual))
         if len(names | other_names) > 1:
             return False
         wanted, given = map(_sole_item, (wanted, given))
@@ -142,12 +143,11 @@ def _links(relation: Relation) -> list[tuple[Value, str, Value]]:
     ]
 
 
-def _in_the_form_of(expected: Value, actual: Value) -> Value:
+def _in_the_form_of(names: set[Value], wanted: Value, actual: Value) -> Value:
     """`x = 2, y = 3` as a tuple, or `x_1 = 2, x_2 = 3` as a list of roots, if the reference is one."""
     if not (isinstance(actual, Group) and actual.kind in (",", "or") and all(map(_is_assignment, actual.items))):
         return actual
     values = dict(item.terms for item in actual.items)
-    names, wanted = _unnamed(expected)
     if len(values) < len(actual.items) or not isinstance(wanted, Group):
         return actual
     if wanted.kind == "()" and actual.kind == ",":
