@@ -1,6 +1,7 @@
 """What the doors over HTTP share: a request's token and body, and a fault's response."""
 
 import asyncio
+import io
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 
@@ -59,7 +60,7 @@ async def read_body(call: Call, request: Request, limit: int) -> bytes | TooLarg
     """The body, which counts against the service's uploads until the call ends. None of it is read past the limit."""
     if (size := announced_size(request) or 0) > limit:
         return TooLarge(size)
-    received, size = [], 0
+    received, size = io.BytesIO(), 0
     started = asyncio.get_running_loop().time()
     try:
         async with asyncio.timeout_at(started + upload_seconds(0)) as timeout:
@@ -67,12 +68,12 @@ async def read_body(call: Call, request: Request, limit: int) -> bytes | TooLarg
                 if (size := size + len(piece)) > limit:
                     return TooLarge(size)
                 call.hold(size)
-                received.append(piece)
+                received.write(piece)
                 if size > SMALL_ANSWER_BYTES:
                     timeout.reschedule(started + upload_seconds(size))
     except TimeoutError:
         raise Unavailable("The upload was too slow. Send it again.") from None
-    return b"".join(received)
+    return received.getvalue()
 
 
 async def read_json_body(call: Call, request: Request, limit: int) -> bytes:
