@@ -2,6 +2,7 @@ import json
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from queue import SimpleQueue
 
 import grpc
 import httpx
@@ -37,6 +38,24 @@ def test_reflection_lists_the_services_for_a_token(lab, channel):
     services = {service.name for service in next(ask(lab.harness_token)).list_services_response.service}
     assert {f"verification_oracle.v1.{name}Service" for name in ("Agent", "Harness", "Operator")} <= services
     assert ask("wrong").code() == grpc.StatusCode.UNAUTHENTICATED
+
+
+@pytest.mark.parametrize("cause", ["has expired", "was revoked"])
+def test_reflection_ends_with_a_runs_token(fresh_lab, cause):
+    run, _ = fresh_lab.open(fresh_lab.add_number(), deadline_s=5)
+    request, requests = reflection_pb2.ServerReflectionRequest(list_services=""), SimpleQueue()
+    with grpc.insecure_channel(fresh_lab.server.address, [("grpc.enable_http_proxy", 0)]) as channel:
+        ask = reflection_pb2_grpc.ServerReflectionStub(channel).ServerReflectionInfo
+        metadata = [("authorization", f"Bearer {run.token}")]
+        begun = ask(iter(requests.get, None), metadata=metadata)
+        requests.put(request)
+        assert next(begun).list_services_response.service
+        fresh_lab.clock.advance(5) if cause == "has expired" else fresh_lab.operator.revoke_token(run.id)
+        requests.put(request)
+        requests.put(None)
+        for responses in (begun, ask(iter([request]), metadata=metadata)):
+            with pytest.raises(grpc.RpcError, match=cause):
+                next(responses)
 
 
 @pytest.mark.parametrize(("pieces", "fault"), [([b"4", b"2"], None), ([b"4"], "fewer"), ([b"42", b"0"], "more")])

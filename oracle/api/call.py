@@ -9,7 +9,7 @@ from oracle.errors import BadRequest, Forbidden, Unauthenticated, Unavailable
 from oracle.limits import SMALL_ANSWER_BYTES, upload_seconds
 from oracle.runs.books import Terms
 from oracle.service import Service
-from oracle.tokens import RUN_PREFIX, token_id
+from oracle.tokens import RUN_PREFIX, STAFF_ROLES, token_id
 from verification_oracle.answers import TooLarge
 from verification_oracle.limits import MAX_ANSWER_BYTES
 from verification_oracle.v1.common_pb2 import Content
@@ -30,7 +30,7 @@ def bearer(header: str | bytes | None) -> str:
 
 
 async def authorize(service: Service, token: str, roles: Collection[str]) -> Caller:
-    """A run's token is only identified here. Whether it was revoked is read with its budget."""
+    """A run's token is only identified here, and may have expired or been revoked: see `Checks.require_valid`."""
     if not token:
         raise Unauthenticated("No token was given. Set ORACLE_TOKEN, or send `Authorization: Bearer TOKEN`.")
     id = token_id(token)
@@ -50,6 +50,12 @@ async def authorize(service: Service, token: str, roles: Collection[str]) -> Cal
     if role not in roles:
         raise Forbidden(f"This needs a token of the role {' or '.join(roles)}, and that token's role is {role}.")
     return Caller(token, id, role, run)
+
+
+async def require_token(service: Service, token: str) -> None:
+    """For what any role may see, as long as its token is valid."""
+    if run := (await authorize(service, token, ("run", *STAFF_ROLES))).run:
+        await service.checks.require_valid(run)
 
 
 @dataclass(slots=True)

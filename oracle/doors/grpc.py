@@ -16,7 +16,6 @@ from oracle.api import Call
 from oracle.errors import BadRequest, CannotStart, Fault
 from oracle.service import Service
 from oracle.settings import Settings
-from oracle.tokens import STAFF_ROLES
 
 _SERVICES = api.agent.SERVICE, api.harness.SERVICE, api.operator.SERVICE
 _OPTIONS = (
@@ -106,11 +105,12 @@ def _reflection(service: Service) -> grpc.GenericRpcHandler:
 
     async def reflect(requests: Any, context: Any) -> AsyncIterator[Message]:
         try:
-            await api.authorize(service, _token(context), ("run", *STAFF_ROLES))
+            await api.require_token(service, _token(context))
+            async for response in servicer.ServerReflectionInfo(requests, context):
+                await api.require_token(service, _token(context))  # A stream may outlast its token.
+                yield response
         except Fault as fault:
             await _abort(context, fault)
-        async for response in servicer.ServerReflectionInfo(requests, context):
-            yield response
 
     codec = ServerReflectionRequest.FromString, ServerReflectionResponse.SerializeToString
     handlers = {"ServerReflectionInfo": grpc.stream_stream_rpc_method_handler(reflect, *codec)}

@@ -34,6 +34,7 @@ def routes(service: Service) -> list[Route]:
 
     async def endpoint(request: Request) -> Response:
         if not (found := declared.get((request.path_params.get("service"), request.path_params["method"]))):
+            await api.require_token(service, exchange.token_of(request))
             raise NotFound(f"There is no such method. Under /v1/ are {names}.")
         method, descriptor = found
         if descriptor.server_streaming:

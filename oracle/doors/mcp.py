@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from starlette.requests import Request
@@ -16,7 +16,7 @@ from oracle.service import Service
 from verification_oracle import Briefing, OracleError, Reply
 from verification_oracle.answers import TooLarge, encode
 from verification_oracle.records import read
-from verification_oracle.tools import Use
+from verification_oracle.tools import TOOLS, Use
 
 MAX_MCP_BYTES = 16 << 20
 MAX_STRUCTURE_BYTES = 1 << 20
@@ -24,6 +24,15 @@ MAX_STRUCTURE_BYTES = 1 << 20
 
 _ANSWER_PATH = "params", "arguments", "answer"
 _Keys = msgspec.defstruct("Keys", [(key, msgspec.Raw, msgspec.Raw()) for key in _ANSWER_PATH])
+
+
+class _Params(msgspec.Struct):
+    name: str
+
+
+class _ToolCall(msgspec.Struct):
+    method: Literal["tools/call"]
+    params: _Params
 
 
 class McpDoor:
@@ -36,7 +45,10 @@ class McpDoor:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         async with exchange.admitted(self._service, request, RUN) as call:
+            await self._service.checks.require_unrevoked(call.run)
             body = await exchange.read_json_body(call, request, MAX_MCP_BYTES)
+            if not _is_query(body):
+                self._service.checks.require_unexpired(call.run)
             if len(body) > MAX_STRUCTURE_BYTES and len(body) - _text_size(body) > MAX_STRUCTURE_BYTES:
                 raise exchange.BodyTooLarge("The limit is 1 MiB, unless the answer is a string. Send it as one.")
             unread = [{"type": "http.request", "body": body}]
@@ -78,6 +90,14 @@ class McpDoor:
             raise OracleError(str(fault)) from None
         reply: Reply | Briefing = read(response)
         return reply
+
+
+def _is_query(body: bytes) -> bool:
+    """Whether it is a check or a validation. One that comes after the deadline is `refused` and logged, at any door."""
+    try:
+        return TOOLS[msgspec.json.decode(body, type=_ToolCall).params.name].takes_answer
+    except (KeyError, ValueError, RecursionError):
+        return False
 
 
 def _text_size(body: bytes) -> int:

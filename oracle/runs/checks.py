@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from weakref import WeakValueDictionary
 
+import sqlalchemy as sa
 from cachetools import FIFOCache
 
 from oracle.errors import Unauthenticated
@@ -68,10 +69,22 @@ class Checks:
             await asyncio.wait([task])  # The call keeps its place at the gates for as long as it holds its answer.
             raise
 
+    async def require_unrevoked(self, run: Terms) -> None:
+        if await self._database.rows(sa.select(runs.c.id).where(runs.c.id == run.id, runs.c.revoked)):
+            raise Unauthenticated("This run's token was revoked.")
+
+    def require_unexpired(self, run: Terms) -> None:
+        if self._clock() >= run.deadline:
+            raise Unauthenticated("This run's token has expired.")
+
+    async def require_valid(self, run: Terms) -> None:
+        """For whatever a run's token asks that is no query. The ledger judges those, and logs the late ones."""
+        await self.require_unrevoked(run)
+        self.require_unexpired(run)
+
     async def describe(self, run: Terms) -> Briefing:
+        await self.require_valid(run)
         (standing,) = await self._database.rows(READ_STANDING.where(runs.c.id == run.id))
-        if standing.revoked or self._clock() >= run.deadline:
-            raise Unauthenticated(f"This run's token {'was revoked' if standing.revoked else 'has expired'}.")
         p, left = run.version.profile, max(run.checks - standing.used, 0)
         return Briefing(p.answer_format, p.mode, p.metric, p.higher_is_better, run.checks, left, p.per_minute)
 

@@ -49,8 +49,9 @@ def test_every_method_is_at_both_paths_and_needs_a_token(lab):
         for method in DECLARED:
             for path in (f"/v1/{method.name}", f"/{method.containing_service.full_name}/{method.name}"):
                 assert client.post(path, content=b"{").status_code == 401, path
-        assert client.post("/verification_oracle.v1.HarnessService/Check").status_code == 404
-        assert "OpenRun" in client.post("/v1/Guess").json()["message"]
+        assert client.post("/v1/Guess").status_code == 401
+    assert post(lab, "/verification_oracle.v1.HarnessService/Check", lab.harness_token).status_code == 404
+    assert "OpenRun" in post(lab, "/v1/Guess", lab.harness_token).json()["message"]
 
 
 def test_a_runs_token_opens_the_agents_methods_only(lab):

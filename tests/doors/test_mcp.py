@@ -75,6 +75,33 @@ def test_http_needs_a_token_even_to_list_the_tools(lab):
     assert (response.status_code, response.headers["WWW-Authenticate"]) == (401, "Bearer")
 
 
+@pytest.mark.parametrize("cause", ["has expired", "was revoked"])
+def test_http_tells_a_token_that_has_ended_nothing(fresh_lab, cause):
+    run, _ = fresh_lab.open(fresh_lab.add_number(), deadline_s=5)
+    fresh_lab.clock.advance(5) if cause == "has expired" else fresh_lab.operator.revoke_token(run.id)
+    requests = [{"method": method} for method in ("tools/list", "initialize", "ping", "server/discover", "tools/call")]
+    requests += [{"method": "tools/call", "params": {"name": name}} for name in ("oracle_describe", "other", [])]
+    requests += [{"method": "tools/list", "params": {"name": "oracle_check"}}]
+    for request in requests:
+        response = post(fresh_lab, "/mcp", run.token, json={"jsonrpc": "2.0", "id": 1} | request)
+        assert (response.status_code, response.json().get("message")) == (401, f"This run's token {cause}.")
+    assert fresh_lab.get("/mcp", run.token).status_code == 401
+
+
+@transports
+def test_a_query_after_the_deadline_is_refused_and_logged(fresh_lab, connect):
+    run, _ = fresh_lab.open(fresh_lab.add_number(42), deadline_s=5)
+
+    async def session():
+        async with connect(fresh_lab, run.token) as client:
+            await client.list_tools()
+            fresh_lab.clock.advance(5)
+            return [await client.call_tool(name, {"answer": 42}) for name in ("oracle_check", "oracle_validate")]
+
+    assert [result.structured_content["reason"] for result in asyncio.run(session())] == ["deadline"] * 2
+    assert [event.outcome for event in fresh_lab.harness.get_run(run.id).events].count("refused") == 2
+
+
 def test_http_answers_under_any_host_name(lab):
     run, _ = lab.open(lab.add_number(42))
     _, (result,) = call(mcp_http(lab, run.token, {"Host": "oracle:8000"}), ("oracle_check", {"answer": 42}))
