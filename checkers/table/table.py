@@ -56,6 +56,8 @@ class Table:
     columns: dict[str, Text]
     decimal_comma: bool = False
     """Whether the file comes from where 0,5 is a number, as semicolons between its cells show."""
+    cells: Sequence[Text] = ()
+    """Every column of a delimited file in the header's order, if they were asked for."""
 
     def __contains__(self, name: str) -> bool:
         return column_key(name) in self.columns

@@ -96,7 +96,7 @@ def import_(
     )
     try:
         layout = Layout(id_column, answer_column, options_column, prefix, index_from, shared)
-        folders = make_tasks(file.read_bytes(), file.stem, layout)
+        folders = make_tasks(file.read_bytes(), file.stem, layout, lambda note: errors.print(plain(f"{file}: {note}")))
     except Invalid as fault:
         fail(f"{file}: {fault} Nothing was imported.")
     adding = connect(address).add_tasks(folders)

@@ -1,8 +1,10 @@
 """Makes short-answer tasks from the rows of a JSON Lines, CSV or Parquet file."""
 
 import json
+import re
 from codecs import BOM_UTF8
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from string import ascii_uppercase
 from typing import Any
@@ -13,11 +15,13 @@ from checkers import Invalid
 from checkers.documents import read_text
 from checkers.table.formats import JSON_START, read_table
 from checkers.table.formats.records import each_record
-from checkers.table.table import column_key, find_columns
+from checkers.table.table import column_key, find_columns, trimmed
+from oracle.tasks.totals import find_totals
 from verification_oracle.folders import TaskFolder
 
 CHECKERS = ("text", "number", "choice", "math")
 _OPTIONAL_KEYS = ("checker", "options", "extract", "unit", "rel_tol", "abs_tol", "scenario", "difficulty")
+_COMMENT = re.compile(rb"^[ \t]*(?:#|//)[^\r\n]*", re.M)
 
 Row = dict[str, Any]
 
@@ -35,14 +39,16 @@ class Layout:
     """For every task, where its row doesn't say otherwise. `feedback.checks` names a key within a table."""
 
 
-def make_tasks(data: bytes, file_stem: str, layout: Layout) -> list[TaskFolder]:
-    """Raises Invalid, with the row at fault."""
+def make_tasks(
+    data: bytes, file_stem: str, layout: Layout, note: Callable[[str], None] = lambda _: None
+) -> list[TaskFolder]:
+    """Raises Invalid, with the row at fault. `note` is told of each row that is left out."""
     columns = {key: key for key in _OPTIONAL_KEYS} | {
         "id": layout.id_column or "id",
         "answer": layout.answer_column,
         "options": layout.options_column,
     }
-    rows, decimal_comma = _read_rows(data, {key: column_key(name) for key, name in columns.items()})
+    rows, decimal_comma = _read_rows(data, {key: column_key(name) for key, name in columns.items()}, note)
     if not any("answer" in row for row in rows):
         raise Invalid(f"No row has a column {layout.answer_column!r}. Name the right one with --answer-column.")
     if layout.id_column and not any("id" in row for row in rows):
@@ -53,16 +59,20 @@ def make_tasks(data: bytes, file_stem: str, layout: Layout) -> list[TaskFolder]:
     return [TaskFolder(name, {"task.toml": _toml(keys)}) for name, keys in zip(names, tasks, strict=True)]
 
 
-def _read_rows(data: bytes, columns: dict[str, str]) -> tuple[list[Row], bool]:
+def _read_rows(data: bytes, columns: dict[str, str], note: Callable[[str], None]) -> tuple[list[Row], bool]:
     """The filled cells of each row that has any, and whether a comma may be decimal. Numbers stay as spelled."""
     wanted, decimal_comma = frozenset(columns.values()), False
-    if JSON_START.match(data.removeprefix(BOM_UTF8)):
-        records = each_record(read_text(data))
+    if JSON_START.match(uncommented := _COMMENT.sub(b"", data.removeprefix(BOM_UTF8))):
+        records = each_record(read_text(uncommented))
         found = [{k: r[at][1] for k, at in find_columns([name for name, _ in r], wanted).items()} for r in records]
     else:
-        table = read_table(data, wanted)
+        table = read_table(data, wanted, others=True)
         cells = zip(*(column.to_pylist() for column in table.columns.values()), strict=True)
         found, decimal_comma = [dict(zip(table.columns, row, strict=True)) for row in cells], table.decimal_comma
+        if table.cells and columns["answer"] in table:
+            whole = list(zip(*(trimmed(column).to_pylist() for column in table.cells), strict=True))
+            totals = find_totals(whole, find_columns(table.header, wanted)[columns["answer"]], note)
+            found = [row for index, row in enumerate(found) if index not in totals]
     rows = ({key: value for key, name in columns.items() if (value := _value(row.get(name)))} for row in found)
     return [row for row in rows if row], decimal_comma
 

@@ -225,3 +225,8 @@ def test_a_damaged_file_is_scored_or_invalid_with_a_short_message(form, metric, 
 def test_a_workbook_is_named_as_such():
     with pytest.raises(Invalid, match="Excel workbook"):
         read_table(b"PK\x03\x04\x14\x00", frozenset({"id", "y"}))
+
+
+def test_a_comment_before_json_is_named_as_the_cause():
+    with pytest.raises(Invalid, match="JSON starts on line 2, after a comment"):
+        read_table(b'# my answers\n{"id": "a", "y": 1}\n', frozenset({"id", "y"}))

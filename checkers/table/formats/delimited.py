@@ -31,7 +31,7 @@ class Header(NamedTuple):
     end: int
 
 
-def read_delimited(data: bytes, wanted: frozenset[str]) -> Table:
+def read_delimited(data: bytes, wanted: frozenset[str], *, others: bool = False) -> Table:
     header = _find_header(data, wanted)
     if not header.positions:
         return Table(header.names, {})
@@ -41,11 +41,15 @@ def read_delimited(data: bytes, wanted: frozenset[str]) -> Table:
     if _has_row_names(body, header):
         positions = {key: at + 1 for key, at in header.positions.items()}
         header = header._replace(names=["", *header.names], positions=positions)
+    read = header._replace(positions={str(at): at for at in range(len(header.names))}) if others else header
     try:
-        columns = _split_plain(body, header) or _split(body, header)
+        columns = _split_plain(body, read) or _split(body, read)
     except Invalid:
-        columns = _split(BLANK_LINE.sub(b"", body), header)
-    return Table(header.names, columns, decimal_comma=header.delimiter == ";")
+        columns = _split(BLANK_LINE.sub(b"", body), read)
+    cells = list(columns.values()) if others else []
+    if others:
+        columns = {key: cells[at] for key, at in header.positions.items()}
+    return Table(header.names, columns, header.delimiter == ";", cells)
 
 
 def _find_header(data: bytes, wanted: frozenset[str]) -> Header:
