@@ -49,9 +49,13 @@ class Equivalence:
         return self._near(expected, actual) or _equal(expected, actual)
 
     def _same_quantity(self, expected: Value, actual: Value) -> bool:
-        """The reference's unit may be left out. One that it lacks must be known to leave the amount alone."""
+        """The reference's unit may be left out. One that it lacks must be known to leave the amount alone.
+
+        `%` is also a hundredth, on either side.
+        """
         if not isinstance(actual, Quantity):
-            return self._same(expected.amount, actual)
+            is_share = expected.unit == "%" and isinstance(actual, sympy.Expr)
+            return self._same(expected.amount, actual) or (is_share and self._same(expected.amount, actual * 100))
         if isinstance(expected, Quantity):
             wanted, given = (known_unit(side.unit) or side.unit for side in (expected, actual))
             return wanted == given and self._same(expected.amount, actual.amount)

@@ -204,6 +204,16 @@ def test_any_run_of_tokens_gets_a_verdict_and_none_passes_by_accident(answer):
         (r"864 \mbox{ inches}^2", r"864\text{ inches}", "fail"),
         ("25", r"25\%", "pass"),
         ("0.5", r"0.5\%", "fail"),
+        (r"25\%", "25", "pass"),
+        (r"25\%", "0.25", "pass"),
+        ("25%", r"p = \frac14", "pass"),
+        (r"(25\%, 150\%)", "(0.25, 1.5)", "pass"),
+        (r"25\%", r"0.25\%", "fail"),
+        (r"25\%", "2500", "fail"),
+        (r"25\%", r"0.25\text{ cm}", "fail"),
+        (r"25\%", "(0.25, 1)", "fail"),
+        (r"25\text{ cm}", "0.25", "fail"),
+        ("25", "0.25", "fail"),
         (r"\frac{14}{3}", r"\frac{14}{3} \approx 4.67", "pass"),
         ("4.67", r"\frac{14}{3} \approx 4.67", "fail"),
         ("0.5", r"{1\over2}", "pass"),
@@ -218,3 +228,9 @@ def test_answers_are_read_as_models_write_them(reference, answer, expected):
     checker = build("math", {"answer": reference}, TaskFiles({}))
     checker.prove()
     assert verdict(checker, f"\\boxed{{{answer}}}") == expected
+
+
+def test_the_tolerance_of_a_percentage_is_in_points_however_the_answer_is_written():
+    checker = build("math", {"answer": r"25\%", "abs_tol": 1}, TaskFiles({}))
+    answers = "25.5", "0.255", "26.5", "0.265", "1"
+    assert [verdict(checker, answer) for answer in answers] == ["pass", "pass", "fail", "fail", "fail"]
