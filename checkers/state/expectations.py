@@ -65,7 +65,10 @@ class Expectation:
         ]
 
     def selects(self, entry: Entry) -> bool:
-        return all(test(lookup(entry.change.record, path)) for path, test in self.where.items())
+        return self.admits(entry.change.record)
+
+    def admits(self, record: Record) -> bool:
+        return all(test(lookup(record, path)) for path, test in self.where.items())
 
     def set_right(self, entry: Entry) -> list[Path]:
         record = entry.change.after if self.identity is None else entry.linked

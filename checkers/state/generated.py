@@ -4,7 +4,7 @@ Both are learned from the reference, and any doubt leaves an id to be compared a
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -52,6 +52,8 @@ class GeneratedIds:
             return ()
         ids = [str(change.id) for change in new]
         old = list(self._before[table].column(key)) if table in self._before else []
+        if any((id_, table) in self._removed for id_ in ids):  # The removals came first.
+            old = [id_ for id_ in old if (str(id_), table) not in self._removed]
         if self._names_another_record(table, new, _highest(old)):
             return ()
         if all(map(_RANDOM_HEX.fullmatch, ids)):
@@ -80,7 +82,7 @@ class GeneratedIds:
             if change.kind == "added" and change.table in self.own:
                 owners[str(change.id)].add(change.table)
         sightings: dict[tuple[Path, bool, bool], set[str]] = defaultdict(set)
-        doubted: set[str] = set()
+        doubted = self._with_inherited_pointers(changes)
         for change in changes:
             own = self.own.get(change.table, ()) if change.kind == "added" else ()
             for path, value, listed in new_values(change):
@@ -109,6 +111,36 @@ class GeneratedIds:
             if table not in doubted or any(self._rules.at((table, field)).generated for field in fields)
         }
         self.links = {path: kept for path, tables in links.items() if (kept := sorted(tables & self.own.keys()))}
+
+    def _with_inherited_pointers(self, changes: Sequence[Change]) -> set[str]:
+        """The tables with a reused id that an unchanged field may hold. Under any other id it would dangle."""
+        added = {(str(c.id), c.table) for c in changes if c.kind == "added" and c.table in self.own}
+        if not (reused := added & self._removed.keys()):
+            return set()
+        ids = {id_ for id_, _ in reused}
+        held = Counter(
+            (path, id_, listed)
+            for name, table in self._after.items()
+            for record in table.records()
+            for path, value, listed in _leaves((name,), record)
+            if (id_ := str(as_id(value))) in ids and not self._rules.at(path).ignore
+        )
+        held -= Counter((path, str(as_id(value)), listed) for c in changes for path, value, listed in new_values(c))
+
+        def points_at(path: Path, listed: bool, table: str) -> bool:
+            if (target := self._declared_target(path)) is not None:
+                return target == table
+            if self._after[path[0]].key == path[1:] and names.is_own_id(path[0], path[-1]):
+                return False
+            target = self._named_target(path, listed)
+            return target == table if target else self._may_point_at(path, table)
+
+        return {
+            table
+            for id_, table in reused
+            for path, value, listed in held
+            if value == id_ and points_at(path, listed, table)
+        }
 
     def _looks_like_a_link(self, path: Path, value: int | str) -> bool:
         return not str(value).isdigit() or names.is_id(path[-1]) or bool(self._declared_target(path))

@@ -9,7 +9,7 @@ from checkers.errors import BrokenTask
 from checkers.state.diff import Change
 from checkers.state.expectations import Expectation, Ledger, derive
 from checkers.state.functions import StateView
-from checkers.state.ids import Ids
+from checkers.state.ids import Ids, Place, place_of, split
 from checkers.state.records import Tables
 from checkers.state.specification import Specification
 
@@ -30,7 +30,9 @@ class Judgement:
 class Goal:
     def __init__(self, specification: Specification, before: Tables, reference: Tables, changes: list[Change]) -> None:
         self._specification, self._before = specification, before
-        self.ids = Ids(before, reference, changes, specification.rules)
+        reused = _reused_ids(list(specification.named.values()), changes)
+        changes = split(changes, reused)
+        self.ids = Ids(before, reference, changes, specification.rules, reused)
         self._named = {name: replace(one) for name, one in specification.named.items()}
         self._derived: list[Expectation] = []
         judgement = self._judge_claims(reference, changes)
@@ -92,6 +94,25 @@ class Goal:
             for number, expectation in enumerate(group, 1):
                 detail = f"expected {self._wanted[expectation]}" if expectation in missing else ""
                 yield Requirement(f"{name} #{number}" if unnamed else expectation.name, not detail, detail=detail)
+
+
+def _reused_ids(named: Sequence[Expectation], changes: Sequence[Change]) -> set[Place]:
+    """The ids that the reference took from a removed record for a new one.
+
+    Its diff shows an update. Only a required addition, with a required removal that is otherwise unmet, overrules it.
+    """
+    reused: set[Place] = set()
+    for removal in (one for one in named if one.kind == "removed"):
+        additions = [one for one in named if (one.kind, one.table) == ("added", removal.table) and one.least]
+        selected = [change for change in changes if change.table == removal.table and removal.admits(change.before)]
+        replaced = [
+            change
+            for change in selected
+            if change.kind == "changed" and change.id is not None and any(one.admits(change.after) for one in additions)
+        ]
+        if len(replaced) + sum(change.kind == "removed" for change in selected) == removal.least:
+            reused.update(map(place_of, replaced))
+    return reused
 
 
 def _amount(expectation: Expectation) -> str:

@@ -1,7 +1,7 @@
 """Replaces generated ids, so that new records compare by content and by what they point at."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -24,24 +24,36 @@ class NewId:
     number: int | None
 
 
+def place_of(change: Change) -> Place:
+    return change.table, str(change.id)
+
+
+def split(changes: Sequence[Change], places: Set[Place]) -> list[Change]:
+    """With each update in one of these places as a removal and an addition."""
+    parts = []
+    for change in changes:
+        if change.kind == "changed" and place_of(change) in places:
+            parts.append(replace(change, kind="removed", after={}, paths=(WHOLE,)))
+            change = replace(change, kind="added", before={}, paths=(WHOLE,))
+        parts.append(change)
+    return parts
+
+
 class Ids:
-    def __init__(self, before: Tables, after: Tables, changes: Sequence[Change], rules: Rules) -> None:
+    def __init__(
+        self, before: Tables, after: Tables, changes: Sequence[Change], rules: Rules, reused: Set[Place]
+    ) -> None:
         self._before, self._rules = before, rules
-        self._removed = {self._place(c) for c in changes if c.kind == "removed" and c.id is not None}
+        self._removed = {place_of(c) for c in changes if c.kind == "removed" and c.id is not None}
         found = GeneratedIds(before, after, changes, rules)
         self.own, self._links = found.own, found.links
+        self._reusable = {place for place in self._removed if place[0] in self.own or place in reused}
         self._nodes = self._graph(changes)
         self._pointed_at = {target for node in self._nodes for _, target in node.edges}
 
     def split_reused(self, changes: Sequence[Change]) -> list[Change]:
         """A record that was to be removed and has other content now is a new one that took over its id."""
-        split = []
-        for change in changes:
-            if change.kind == "changed" and change.table in self.own and self._place(change) in self._removed:
-                split.append(replace(change, kind="removed", after={}, paths=(WHOLE,)))
-                change = replace(change, kind="added", before={}, paths=(WHOLE,))
-            split.append(change)
-        return split
+        return split(changes, self._reusable)
 
     def link(self, changes: Sequence[Change]) -> list[Record]:
         """Each change's new record, with its generated ids replaced by those of the reference's matching records."""
@@ -50,17 +62,14 @@ class Ids:
         numbers = {place: partners[i] if partners.get(i) in self._pointed_at else None for place, i in new.items()}
         return [self._rewrite(change, numbers) for change in changes]
 
-    def _place(self, change: Change) -> Place:
-        return change.table, str(change.id)
-
     def _new_ids(self, changes: Sequence[Change]) -> dict[Place, int]:
         """The index of the record that has each new id. An id that two records have is no new id."""
         found = []
         for index, change in enumerate(changes):
             if change.kind == "added" and change.table in self.own and (id_ := change.id) is not None:
                 old = self._before.get(change.table)
-                if self._place(change) in self._removed or not (old and old.holds(self.own[change.table][0], id_)):
-                    found.append((self._place(change), index))
+                if place_of(change) in self._removed or not (old and old.holds(self.own[change.table][0], id_)):
+                    found.append((place_of(change), index))
         uses = Counter(place for place, _ in found)
         return {place: index for place, index in found if uses[place] == 1}
 
@@ -76,7 +85,7 @@ class Ids:
             return value
 
         record: Record = rewrite((change.table,), change.after) if self._links else dict(change.after)
-        if change.kind == "added" and (place := self._place(change)) in numbers:
+        if change.kind == "added" and (place := place_of(change)) in numbers:
             for field in self.own[change.table]:
                 if str(as_id(value := change.after.get(field))) == place[1]:
                     record[field] = NewId(change.table, isinstance(value, str), numbers[place])

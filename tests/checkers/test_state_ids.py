@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from checkers import BrokenTask
 from checkers.matching import match
 from tests.support.states import Folder, database, task, verdict
 
@@ -155,6 +156,60 @@ def test_a_new_row_may_take_the_id_of_a_removed_one():
     before = database("CREATE TABLE t (id INTEGER PRIMARY KEY, x); INSERT INTO t (x) VALUES ('a'), ('b')")
     insert, delete = "INSERT INTO t (x) VALUES ('c');", "DELETE FROM t WHERE x = 'b';"
     assert verdict(task(before, database(insert + delete, before)), database(delete + insert, before)) == "passed"
+
+
+ORDERS = database(
+    """CREATE TABLE orders (id INTEGER PRIMARY KEY, item); INSERT INTO orders (item) VALUES ('ink'), ('tea');
+    CREATE TABLE notes (order_id, body)"""
+)
+ADD, REMOVE = "INSERT INTO orders (item) VALUES ('jam');", "DELETE FROM orders WHERE item = 'tea';"
+NOTE = "INSERT INTO notes SELECT id, 'gift' FROM orders WHERE item = 'jam';"
+REPLACED = [
+    {"name": "cancelled", "removed": "orders", "where": {"item": "tea"}},
+    {"name": "ordered", "added": "orders", "where": {"item": "jam"}},
+]
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        (REMOVE + ADD + NOTE, "passed"),
+        (ADD + REMOVE + NOTE, "passed"),
+        (ADD + NOTE, "incomplete"),
+        (REMOVE, "incomplete"),
+        (ADD + REMOVE + "INSERT INTO notes VALUES (2, 'gift')", "both"),
+        (ADD + NOTE + "DELETE FROM orders WHERE item = 'ink'", "both"),
+        (REMOVE + "INSERT INTO orders (item) VALUES ('oil');", "both"),
+    ],
+)
+def test_a_required_removal_and_addition_show_that_the_reference_reused_an_id(steps, expected):
+    checker = task(ORDERS, database(REMOVE + ADD + NOTE, ORDERS), requirements=REPLACED)
+    assert verdict(checker, database(steps, ORDERS)) == expected
+
+
+def test_a_reused_id_is_an_update_unless_the_task_says_otherwise():
+    assert verdict(task(ORDERS, database(REMOVE + ADD, ORDERS)), database(ADD + REMOVE, ORDERS)) == "both"
+    with pytest.raises(BrokenTask, match="the reference fails 'cancelled'"):
+        task(ORDERS, database(REMOVE + ADD, ORDERS), requirements=REPLACED[:1])
+
+
+def test_a_removal_that_the_reference_meets_turns_no_update_into_a_new_record():
+    kept, renumbered = ({"orders": [{"id": id_, "item": "jam"}, {"id": 3, "item": "jam"}]} for id_ in (1, 4))
+    checker = task({"orders": [{"id": id_, "item": "tea"} for id_ in (1, 2)]}, kept, requirements=REPLACED)
+    assert verdict(checker, renumbered) == "both"
+
+
+@pytest.mark.parametrize("field", ["order_id", "about"])
+def test_a_reused_id_that_an_old_record_points_at_is_not_free(field):
+    before = database(f"CREATE TABLE tags ({field}); INSERT INTO tags VALUES (2)", ORDERS)
+    checker = task(before, database(REMOVE + ADD, before), requirements=REPLACED)
+    assert verdict(checker, database(ADD + REMOVE, before)) == "both"
+
+
+def test_a_reused_id_that_no_counter_would_give_is_not_free():
+    before = database("INSERT INTO orders VALUES (3, 'oil')", ORDERS)
+    checker = task(before, database(REMOVE + "INSERT INTO orders VALUES (2, 'jam')", before), requirements=REPLACED)
+    assert verdict(checker, database(ADD + REMOVE, before)) == "both"
 
 
 def test_parents_are_told_apart_by_amounts_within_a_tolerance():
