@@ -5,18 +5,21 @@ Both are learned from the reference, and any doubt leaves an id to be compared a
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import count, islice, takewhile
 from typing import Any
 
 from checkers.state import names
 from checkers.state.diff import Change
-from checkers.state.records import KEY, Path, Record, Tables, as_id, lookup
+from checkers.state.records import KEY, Path, Record, Table, Tables, as_id, lookup
 from checkers.state.rules import Rules
 
 _COUNTER = re.compile(r"(\D*)(\d{1,30})", re.A)
 _RANDOM_HEX = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=.*[a-f])[0-9a-f]{24,}", re.I)
 _MIXED = re.compile(r"(?=.*\d.*[a-z]).{6,}", re.I)
+
+Keys = Mapping[str, Sequence[str]]
+"""The key fields that the task declares, by table."""
 
 
 class GeneratedIds:
@@ -25,8 +28,8 @@ class GeneratedIds:
     links: dict[Path, list[str]]
     """By field, the tables whose generated ids it holds."""
 
-    def __init__(self, before: Tables, after: Tables, changes: Sequence[Change], rules: Rules) -> None:
-        self._before, self._after, self._rules = before, after, rules
+    def __init__(self, before: Tables, after: Tables, changes: Sequence[Change], rules: Rules, keys: Keys) -> None:
+        self._before, self._after, self._rules, self._keys = before, after, rules, keys
         self._removed = {(str(c.id), c.table): c.before for c in changes if c.kind == "removed"}
         added = defaultdict(list)
         for change in changes:
@@ -65,16 +68,48 @@ class GeneratedIds:
         return tuple(fields) if counted or self._after[table].autoincrements else ()
 
     def _names_another_record(self, table: str, new: Sequence[Change], highest: int) -> bool:
-        """Whether the first new id is taken from another table. Counters overlap by chance, so a number needs more."""
-        id_, record = new[0].id, new[0].after
-        assert id_ is not None
-        others = {name: other for name, other in self._before.items() if name != table}
-        if str(id_).isdigit():
-            counts_on = self._after[table].autoincrements or any(str(c.id) == str(highest + 1) for c in new)
-            moved = any(_agree(record, self._removed.get((str(id_), name), {})) for name in others)
-            if counts_on and len(record) > 1 and not moved:
-                return False
-        return any(each.key and len(each.key) == 1 and each.holds(each.key[0], id_) for each in others.values())
+        """Whether a new id is taken from another table. Counters overlap by chance, so a next number needs more."""
+        next_numbers = set(takewhile({str(c.id) for c in new}.__contains__, map(str, count(highest + 1))))
+        counted, chosen = {}, []
+        for change in new:
+            id_ = str(change.id)
+            counts_on = id_ in next_numbers or (id_.isdigit() and self._after[table].autoincrements)
+            moved = any(
+                _agree(change.after, self._removed.get((id_, name), {})) for name in self._before if name != table
+            )
+            if counts_on and len(change.after) > 1 and not moved:
+                counted[id_] = change.after
+            elif change.id is not None:
+                chosen.append(change.id)
+        if any(other.holds(key, id_) for _, other, key in self._keyed(self._before, table) for id_ in chosen):
+            return True
+        return bool(counted) and self._shares_a_key(table, (new[0].key_fields or ())[0], counted)
+
+    def _shares_a_key(self, table: str, key: str, new: Mapping[str, Record]) -> bool:
+        """Whether records with these ids extend or copy those of another table that they have no pointer to."""
+        fields = {field for record in new.values() for field in record} - {key}
+        targets = {
+            self._declared_target((table, field)) or self._named_target((table, field), False) for field in fields
+        }
+        ids = [id_ for record in new.values() if (id_ := as_id(record[key])) is not None]
+        texts = {field for field in fields if any(isinstance(record.get(field), str) for record in new.values())}
+        for name, other, other_key in self._keyed(self._after, table):
+            if name in targets or self._declared_target((name, other_key)) == table:
+                continue
+            theirs = other.columns or tuple(next(other.records(), ()))
+            same_key = key == other_key and not names.is_own_id(table, key)
+            extends = not self._after[table].autoincrements and names.extends(table, name, theirs)
+            if (same_key or extends) and any(other.holds(other_key, id_) for id_ in ids):
+                return True
+            if name in self._before and _copies(new, self._before[name], other_key, texts.intersection(theirs)):
+                return True
+        return False
+
+    def _keyed(self, state: Tables, but: str) -> Iterator[tuple[str, Table, str]]:
+        """The other tables whose key is one field, each with its name and that field."""
+        for name, table in state.items():
+            if name != but and len(key := self._keys.get(name) or table.key or ()) == 1:
+                yield name, table, key[0]
 
     def _find_links(self, changes: Sequence[Change]) -> None:
         owners = defaultdict(set)
@@ -187,6 +222,22 @@ def _look_generated(old: list[Any], new: list[str]) -> bool:
         return gap > 0 if new[0].isdigit() else gap == 1  # A sequence may skip, but seat A7 after A1 was chosen.
     codes = [*new, *map(str, old[:1000])]
     return len(set(map(len, codes))) == 1 and 2 * sum(bool(_MIXED.fullmatch(code)) for code in codes) > len(codes)
+
+
+def _copies(new: Mapping[str, Record], table: Table, key: str, fields: Iterable[str]) -> bool:
+    """Whether a new record repeats a text that, in the table, only the record with its id has."""
+    for field in fields:
+        copied = [
+            text
+            for record in table.records()
+            if isinstance(text := record.get(field), str)
+            and text == new.get(str(as_id(record.get(key))), {}).get(field)
+        ]
+        if copied:
+            uses = Counter(text for text in table.column(field) if isinstance(text, str))
+            if any(text and uses[text] == 1 for text in copied):
+                return True
+    return False
 
 
 def _agree(first: Record, second: Record) -> bool:

@@ -32,7 +32,7 @@ class Goal:
         self._specification, self._before = specification, before
         reused = _reused_ids(list(specification.named.values()), changes)
         changes = split(changes, reused)
-        self.ids = Ids(before, reference, changes, specification.rules, reused)
+        self.ids = Ids(before, reference, changes, specification.rules, specification.keys, reused)
         self._named = {name: replace(one) for name, one in specification.named.items()}
         self._derived: list[Expectation] = []
         judgement = self._judge_claims(reference, changes)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from checkers.state.diff import WHOLE, Change
-from checkers.state.generated import GeneratedIds, new_values
+from checkers.state.generated import GeneratedIds, Keys, new_values
 from checkers.state.pairing import Node, pair_nodes
 from checkers.state.records import Path, Record, Tables, as_id
 from checkers.state.rules import Rules
@@ -41,11 +41,11 @@ def split(changes: Sequence[Change], places: Set[Place]) -> list[Change]:
 
 class Ids:
     def __init__(
-        self, before: Tables, after: Tables, changes: Sequence[Change], rules: Rules, reused: Set[Place]
+        self, before: Tables, after: Tables, changes: Sequence[Change], rules: Rules, keys: Keys, reused: Set[Place]
     ) -> None:
         self._before, self._rules = before, rules
         self._removed = {place_of(c) for c in changes if c.kind == "removed" and c.id is not None}
-        found = GeneratedIds(before, after, changes, rules)
+        found = GeneratedIds(before, after, changes, rules, keys)
         self.own, self._links = found.own, found.links
         self._reusable = {place for place in self._removed if place[0] in self.own or place in reused}
         self._nodes = self._graph(changes)

@@ -1,6 +1,7 @@
 """What the names of tables and fields say about ids."""
 
 import re
+from collections.abc import Iterable
 
 _WORDS = re.compile(r"[A-Z]+s\b|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _ID = {"id", "ids", "uuid", "uuids", "guid", "pk", "rowid"}
@@ -25,6 +26,13 @@ def names_table(field: str, table: str) -> bool:
     """`order_id`, `last_order_id` and `orders` all name the table `orders`."""
     words = _words(field)[: -1 if is_id(field) else None]
     return any("".join(words[start:]) in _singulars(table) for start in range(len(words)))
+
+
+def extends(table: str, other: str, its_fields: Iterable[str]) -> bool:
+    """`user_profiles` extends `users`. `user_roles` does not, if users have a `role` or a `role_id`."""
+    words = _words(table.rpartition(".")[2])
+    rests = ["_".join(words[cut:]) for cut in range(1, len(words)) if "".join(words[:cut]) in _singulars(other)]
+    return bool(rests) and not any(names_table(field, rests[0]) for field in its_fields)
 
 
 def may_point_anywhere(field: str) -> bool:

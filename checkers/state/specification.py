@@ -18,7 +18,7 @@ from checkers.task_files import TaskFiles
 
 class Specification:
     def __init__(self, options: StateOptions, files: TaskFiles, rules: Rules, states: Sequence[State]) -> None:
-        self.rules, self.requirements = rules, options.requirements
+        self.rules, self.keys, self.requirements = rules, options.keys, options.requirements
         tables = _Tables(states, rules)
         for pattern, rule in options.fields.items():
             tables.require_pattern(pattern)

@@ -106,6 +106,68 @@ def test_a_number_that_names_a_record_of_another_table_is_not_free(right, rest, 
         assert (verdict(task(form(), form(right)), form(2)) == "passed") == free
 
 
+@pytest.mark.parametrize(
+    ("table", "key", "rest", "free"),
+    [
+        ("user_profiles", "id", {"bio": "hi"}, False),
+        ("admins", "id", {"email": "3@x"}, False),
+        ("salaries", "emp_id", {"cents": 5}, False),
+        ("user_posts", "id", {"user_id": 1}, True),
+        ("user_roles", "id", {"title": "cook"}, True),
+        ("orders", "id", {"email": "3@x", "user_id": 3}, True),
+        ("orders", "id", {"email": "1@x", "status": "open"}, True),
+    ],
+)
+def test_the_next_number_is_not_free_if_there_are_signs_that_it_is_another_tables(table, key, rest, free):
+    users = [{key: n, "email": f"{n}@x", "status": "open", "role_id": 1} for n in (1, 2, 3, 4)]
+
+    def state(*ids):
+        return {"users": users, table: [{key: id_, **rest} for id_ in (1, 2, *ids)]}
+
+    def image(*ids):
+        script = ""
+        for name, records in state(*ids).items():
+            script += f"CREATE TABLE {name} ({', '.join(records[0])}, PRIMARY KEY ({key}));"
+            script += "".join(f"INSERT INTO {name} VALUES {tuple(record.values())};" for record in records)
+        return database(script)
+
+    for form in (state, image):
+        keys = {"keys": {"users": [key], table: [key]}}
+        assert (verdict(task(form(), form(3), **keys), form(4)) == "passed") == free
+        overruled = task(form(), form(3), fields={f"{table}.{key}": {"generated": not free}}, **keys)
+        assert (verdict(overruled, form(4)) == "passed") != free
+
+
+@pytest.mark.parametrize(("right", "other", "free"), [((2, 4), (2, 3), False), ((2, 3), (2, 4), True)])
+def test_one_next_number_does_not_free_the_other_new_ids(right, other, free):
+    def state(*ids):
+        return {"users": [{"id": n} for n in (1, 2, 3, 4)], "bans": [{"id": n, "days": 7} for n in (1, *ids)]}
+
+    assert (verdict(task(state(), state(*right)), state(*other)) == "passed") == free
+
+
+def test_two_new_records_that_share_a_key_may_not_part():
+    def state(user=None, profile=None):
+        users, profiles = ([{"id": id_, "x": 0} for id_ in (1, new) if id_] for new in (user, profile))
+        return {"users": users, "user_profiles": profiles}
+
+    for rule, passing in [({}, [(2, 2)]), ({"refers_to": "users"}, [(2, 2), (9, 9)])]:
+        checker = task(state(), state(2, 2), fields={"user_profiles.id": rule})
+        assert [
+            ids for ids in itertools.product((2, 9), repeat=2) if verdict(checker, state(*ids)) == "passed"
+        ] == passing
+
+
+def test_a_key_stays_free_in_the_table_that_its_namesake_points_at():
+    before = database(
+        """CREATE TABLE staff (emp_id INTEGER PRIMARY KEY, name);
+        CREATE TABLE salaries (emp_id INTEGER PRIMARY KEY REFERENCES staff, cents)"""
+    )
+    hire = "INSERT INTO staff VALUES ({}, 'Bo'); INSERT INTO salaries VALUES ({}, 500)".format
+    checker = task(before, database(hire(1, 1), before))
+    assert [verdict(checker, database(hire(9, id_), before)) for id_ in (9, 1)] == ["passed", "both"]
+
+
 def test_a_record_that_moves_to_another_table_keeps_its_id():
     def moved(id_):
         return {"todo": [], "done": [{"id": 1, "what": "wash"}, {"id": id_, "what": "dry"}]}
