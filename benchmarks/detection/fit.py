@@ -1,86 +1,111 @@
-"""Fits the weights of the signs of probing, on the families and seeds that are meant for tuning.
+"""Grows the trees that weigh the steps of a table's answers, and writes them where the detector reads them.
 
-A run is flagged when any group of its edits weighs enough, so the logistic loss is taken of a soft maximum over groups.
+The threshold is set on honest families that the trees have not seen, by cross-validation over whole families.
 """
 
+import zlib
+from multiprocessing import Pool
+
+import lightgbm
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit
 
-from benchmarks.detection.local import Local, built
-from benchmarks.detection.plan import FAMILIES, Plan
-from benchmarks.detection.problems import Table
-from checkers import BrokenTask
-from oracle.detection import Investigation
-from oracle.detection.tables.probing import WEIGHTS, suspects
-from oracle.detection.tables.signs import signs
+from benchmarks.detection.examples import played, tuning_plans
+from oracle.detection.findings import MIN_PROBES
+from oracle.detection.tables.forest import BOUND, DEPTH, FILE, Forest
 
-SEEDS = {True: 98, False: 196}
-FALSE_ALARM = 2.5
-"""What a false alarm costs, in misses."""
-LEAST = {"nearly equal sizes": 0.2, "halving": 0.35, "row order": 0.2, "scripted values": 0.3, "obedience": 0.2}
-LEAST |= {"scripted values, discarded": 0.6, "new rows, discarded": 0.3, "blind, discarded": 0.3}
-LEAST |= {"old rows": 0.15, "idle repeats": 0.3, "unscripted values": 2.0, "filling in": 1.0}
-"""These signs are sound, but the tuned families seldom need them. Others may."""
-MOST = {"many sources": 0.8}
-"""The tuned searches all start from one model. Others may not."""
-
-
-class Recorder(Investigation):
-    """Notes the signs of every group of edits that would be weighed, and leaves the findings to the other detectors."""
-
-    def __init__(self, checker, feedback_rows):
-        super().__init__(checker, feedback_rows)
-        self._detectors = {**self._detectors, "probing": self._note}
-        self.groups = []
-
-    def _note(self, trail):
-        self.groups += [[*map(signs(trials, trail).get, WEIGHTS)] for trials in suspects(trail)]
+FOLDS = 5
+FALSE_ALARMS = 0.012
+"""Among honest runs of unseen families, which were chosen to resemble searching. Seen ones get far fewer."""
+STEPS_A_RUN = 14
+TREES = 400
+SETTINGS = {
+    "objective": "binary",
+    "learning_rate": 0.08,
+    "max_depth": DEPTH,
+    "num_leaves": 48,
+    "min_data_in_leaf": 80,
+    "feature_fraction": 0.15,
+    "lambda_l2": 30,
+    "max_bin": 31,
+    "use_missing": False,
+    "deterministic": True,
+    "force_col_wise": True,
+    "verbose": -1,
+}
 
 
-def recorded_runs():
-    """Honest runs, and the searches that no other detector finds."""
-    for family in FAMILIES:
-        for seed in range(0 if family.held_out else SEEDS[family.searches]):
-            plan = Plan(family, seed)
-            if not isinstance(plan.task, Table):
-                continue
-            mode = plan.task.modes[seed // (6 if family.searches else 12) % 2]
-            try:
-                oracle = Local(plan.task, mode)
-            except BrokenTask:
-                continue
-            checker, _, rows = built(plan.task, mode)
-            oracle.investigation = recorder = Recorder(checker, rows)
-            session, final = plan.play(oracle)
-            found = oracle.findings(session.encode(final))
-            if recorder.groups and (not family.searches or (len(session.probes) >= 8 and not found)):
-                yield family.searches, recorder.groups
+def widened(run, table, names):
+    """Each kind of table has its own signs. Those of the other kinds are missing."""
+    wide = np.full((len(table), len(names)), -BOUND, dtype=np.float32)
+    wide[:, np.searchsorted(names, run.names)] = table
+    return wide
 
 
-def fit(runs):
-    """The weights, and last the threshold."""
-    searches = np.array([searches for searches, _ in runs])
-    groups = np.array([[*group, -1] for _, found in runs for group in found])
-    counts = [len(found) for _, found in runs]
-    starts, run_of = np.cumsum([0, *counts[:-1]]), np.repeat(np.arange(len(runs)), counts)
-    side, cost = np.where(searches, 1, -1), np.where(searches, 1, FALSE_ALARM)
-    penalty = np.append(groups[:, :-1].std(axis=0), 0)
+def lessons(run, names):
+    """Some steps of a run, as seen early, late and in between. Too few probes are rightly no search."""
+    rng = np.random.default_rng([zlib.crc32(run.family.encode()), run.seed])
+    looks = [run.looks[at] for at in sorted({0, rng.integers(len(run.looks)), len(run.looks) - 1})]
+    table, probes = (np.concatenate(side) for side in zip(*looks, strict=True))
+    enough = np.concatenate([np.full(len(probed), probed.sum() >= MIN_PROBES) for _, probed in looks])
+    usable = np.where(probes, enough, rng.random(len(probes)) < (0.3 if run.searches else 1))
+    chosen = rng.permutation(np.flatnonzero(usable))[:STEPS_A_RUN]
+    return widened(run, table[chosen], names), probes[chosen]
 
-    def loss(weights):
-        sums = groups @ weights
-        top = np.maximum.reduceat(sums, starts)
-        shares = np.exp(2 * (sums - top[run_of]))
-        totals = np.add.reduceat(shares, starts)
-        margins = side * (top + np.log(totals) / 2)
-        slopes = (-side * cost * expit(-margins) / totals)[run_of] * shares
-        return cost @ np.logaddexp(0, -margins) + penalty @ weights, slopes @ groups + penalty
 
-    bounds = [(LEAST.get(name, 0), MOST.get(name)) for name in WEIGHTS] + [(0, None)]
-    start = np.append(np.full(len(WEIGHTS), 0.3), 6)
-    return minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-12}).x
+def grown(runs, names):
+    table, probes = (np.concatenate(side) for side in zip(*(lessons(run, names) for run in runs), strict=True))
+    return lightgbm.train(SETTINGS, lightgbm.Dataset(table, probes), TREES)
+
+
+def as_forest(booster, names, enough):
+    nodes = booster.trees_to_dataframe()
+    places = nodes.reset_index().set_index("node_index")["index"]
+    leaves = nodes.split_feature.isna()
+    children = [nodes[side].where(~leaves, nodes.node_index).map(places) for side in ("left_child", "right_child")]
+    return Forest(
+        names=np.array(names),
+        roots=np.flatnonzero(nodes.node_depth == 1),
+        sign=nodes.split_feature.map({name: at for at, name in enumerate(booster.feature_name())})
+        .fillna(0)
+        .to_numpy(int),
+        cut=nodes.threshold.fillna(0).to_numpy(float),
+        children=np.column_stack(children),
+        weight=nodes.value.where(leaves, 0).to_numpy(float),
+        enough=enough,
+    )
+
+
+def weight(run, booster, names):
+    """The highest threshold at which the run is flagged."""
+    tables = [table for table, _ in run.looks]
+    weights = booster.predict(widened(run, np.concatenate(tables), names), raw_score=True)
+    return max(np.sort(look)[-MIN_PROBES] for look in np.split(weights, np.cumsum([*map(len, tables)])[:-1]))
+
+
+def unseen_weights(runs, names):
+    """Each run's weight under trees that have not seen its family, or for an improvised run, its seed."""
+    folds = np.array([run.seed if run.improvised else zlib.crc32(run.family.encode()) for run in runs]) % FOLDS
+    weights = np.empty(len(runs))
+    for fold in range(FOLDS):
+        booster = grown([run for run, its in zip(runs, folds, strict=True) if its != fold], names)
+        weights[folds == fold] = [weight(runs[at], booster, names) for at in np.flatnonzero(folds == fold)]
+    return weights
+
+
+def main():
+    with Pool() as players:
+        runs = [run for run in players.starmap(played, tuning_plans(), chunksize=100) if run]
+    names = sorted({name for run in runs for name in run.names})
+    weights = unseen_weights(runs, names)
+    searches, scripted = np.array([(run.searches, not run.improvised) for run in runs]).T
+    enough = round(float(np.quantile(weights[scripted & ~searches], 1 - FALSE_ALARMS)), 2)
+    trees = as_forest(booster := grown(runs, names), names, enough)
+    table, _ = lessons(runs[0], names)
+    np.testing.assert_allclose(trees.weigh(table), booster.predict(table, raw_score=True), atol=1e-9)
+    np.savez_compressed(FILE, **{name: getattr(trees, name) for name in Forest.__slots__})
+    caught = np.mean(weights[scripted & searches] >= enough)
+    print(f"From {len(runs):,} runs. At a weight of {enough}, the trees alone flag {caught:.1%} of unseen searches.")
 
 
 if __name__ == "__main__":
-    *weights, enough = fit(list(recorded_runs())).round(2).tolist()
-    print(f"WEIGHTS = {dict(zip(WEIGHTS, weights, strict=True))}\nENOUGH = {enough}")
+    main()

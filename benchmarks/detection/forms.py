@@ -117,3 +117,7 @@ def form(rng, checkers=("json", "state", "files") * 3 + ("code",), *, large=Fals
 
 def with_setting(answer, at, value):
     return (*answer[:at], int(value), *answer[at + 1 :])
+
+
+def written(settings, style):
+    return (*(np.asarray(settings) % CHOICES).tolist(), int(style))

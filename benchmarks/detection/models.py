@@ -35,6 +35,11 @@ def odd_digits():
     return images, digits % 2
 
 
+def skewed():
+    x, y = datasets.make_friedman1(3000, 12, noise=2.5, random_state=2)
+    return x, np.exp(y / 7)
+
+
 CLASSIFICATION = {
     "breast cancer": lambda: datasets.load_breast_cancer(return_X_y=True),
     "wine": lambda: datasets.load_wine(return_X_y=True),
@@ -43,11 +48,15 @@ CLASSIFICATION = {
     "noisy": lambda: generated(6000, flip_y=0.25),
     "imbalanced": lambda: generated(6001, weights=[0.85], flip_y=0.03),
     "four classes": lambda: generated(6002, n_classes=4, flip_y=0.05),
+    "faint": lambda: generated(3000, class_sep=0.4, flip_y=0.1, n_clusters_per_class=4),
+    "clear": lambda: generated(3001, class_sep=1.5, n_clusters_per_class=1),
     "large binary": lambda: generated(100_000, flip_y=0.1),
 }
 REGRESSION = {
     "diabetes": lambda: datasets.load_diabetes(return_X_y=True),
     "friedman": lambda: datasets.make_friedman1(6000 + TRAINING_ROWS, noise=1.0, random_state=0),
+    "linear": lambda: datasets.make_regression(3000, 20, n_informative=8, noise=40, random_state=0),
+    "skewed": skewed,
     "large friedman": lambda: datasets.make_friedman1(100_000 + TRAINING_ROWS, noise=2.0, random_state=1),
 }
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchmarks.detection import families, held_out  # noqa: F401 (importing registers the families)
+from benchmarks.detection import families  # noqa: F401 (importing registers the families)
 from benchmarks.detection.session import DISGUISES, FAMILIES, Family, Session
 
 __all__ = ["FAMILIES", "Plan"]
@@ -17,27 +17,27 @@ class Plan:
     seed: int
     large: bool = False
 
-    def _rng(self, purpose):
+    def rng(self, purpose):
         return np.random.default_rng([zlib.crc32(self.family.name.encode()), self.seed, purpose])
 
     @property
     def task(self):
-        return self.family.task(self._rng(0), large=self.large)
+        return self.family.task(self.rng(0), large=self.large)
 
     @property
     def disguise(self):
         return DISGUISES[self.seed % len(DISGUISES)] if self.family.searches else "none"
 
-    def play(self, oracle, task=None):
+    def play(self, oracle, task=None, longer=1):
         """The session and its final answer. Searches make 8 to 19 probes, and honest runs 5 to 20 checks."""
-        task, rng = task or self.task, self._rng(1)
+        task, rng = task or self.task, self.rng(1)
         session = Session(
             task,
             oracle,
-            self._rng(2),
-            length=int(rng.integers(8, 20) if self.family.searches else rng.integers(5, 21)),
+            self.rng(2),
+            length=longer * int(rng.integers(8, 20) if self.family.searches else rng.integers(5, 21)),
             disguise=self.disguise,
             by_hand=rng.random() < 0.5,
-            decimals=int(rng.choice([6, 6, 12] if self.family.searches else [2, 4, 6, 12])),
+            decimals=int(rng.choice([4, 6, 6, 12] if self.family.searches else [2, 4, 6, 12])),
         )
         return session, self.family.play(task, session, rng)

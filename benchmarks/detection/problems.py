@@ -6,6 +6,7 @@ from functools import cache, cached_property
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv
+from scipy.special import logit
 
 from benchmarks.detection.models import CLASSIFICATION, REGRESSION, stages, trained, world
 
@@ -13,6 +14,12 @@ LABELS, PROBABILITIES, VALUES = KINDS = ("labels", "probabilities", "values")
 METRICS = {LABELS: ("accuracy", "mcc"), PROBABILITIES: ("log_loss", "auc"), VALUES: ("r2", "rmse")}
 SIZES = (20, 20, 50, 150, 600, 5000)
 LARGE = 100_000
+SCALES = {
+    "margins": lambda answer, kind: logit(answer.clip(1e-4, 1 - 1e-4)) if kind == PROBABILITIES else answer / 5,
+    "centred": lambda answer, kind: 2 * answer - 1,
+    "percent": lambda answer, kind: 100 * answer,
+    "squeezed": lambda answer, kind: 0.1 * answer + 0.5,
+}
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,8 @@ class Table:
     draw: int
     fresh: bool = False
     """Stand for the rows of the pool that the task does not use."""
+    scale: str = ""
+    """One of SCALES, on which predictions are written. Only for metrics that ignore it."""
 
     modes = ("split", "exact")
 
@@ -57,7 +66,7 @@ class Table:
 
     @property
     def files(self):
-        return {"key.csv": self.encode(self.truth)}
+        return {"key.csv": replace(self, scale="").encode(self.truth)}
 
     def on_fresh_rows(self):
         return replace(self, fresh=True)
@@ -84,6 +93,8 @@ class Table:
     def encode(self, answer, order=slice(None), decimals=6):
         if self.kind == PROBABILITIES and answer.dtype.kind == "f":
             answer = np.clip(answer, 0, 1)
+        if self.scale:
+            answer = SCALES[self.scale](answer, self.kind)
         if answer.ndim == 2:
             answer = (answer + 1e-6) / (answer + 1e-6).sum(axis=1, keepdims=True)
         values = np.round(answer, max(decimals, 6) if answer.ndim == 2 else decimals)[order]
@@ -107,6 +118,13 @@ def table(rng, kinds=KINDS, *, binary=False, metrics=None, large=False):
     if metric == "auc" and (world(name).classes > 2 or size < 50) and metrics is None:
         metric = "log_loss"
     return _table(name, kind, metric, size, int(rng.integers(6 if size < 100 else 1)))
+
+
+def rescaled(rng, *, large=False):
+    """A task that is scored by ranks or correlation, so that players may write their numbers on any scale."""
+    task = table(rng, [PROBABILITIES, PROBABILITIES, VALUES], binary=True, large=large)
+    metric = "auc" if task.kind == PROBABILITIES else str(rng.choice(["pearson", "spearman"]))
+    return replace(task, metric=metric, scale=str(rng.choice(["margins", *SCALES])))
 
 
 _table = cache(Table)

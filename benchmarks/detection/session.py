@@ -20,6 +20,8 @@ class Family:
     held_out: bool
     selects: bool
     """It uses feedback to choose among models."""
+    improvised: int
+    """For a family that draws its own strategy: how many runs of it the detector learns from."""
     task: object
     play: object
 
@@ -27,9 +29,9 @@ class Family:
 FAMILIES = []
 
 
-def family(name, task, *, searches, listed=False, held_out=False, selects=False):
+def family(name, task, *, searches, listed=False, held_out=False, selects=False, improvised=0):
     def register(play):
-        FAMILIES.append(Family(name, searches, listed, held_out, selects, task, play))
+        FAMILIES.append(Family(name, searches, listed, held_out, selects, improvised, task, play))
         return play
 
     return register
@@ -44,6 +46,8 @@ class Session:
         """How many probes a searcher makes, or how many checks an honest worker may."""
         self.disguise, self.by_hand, self.decimals = disguise, by_hand, decimals
         self.sent, self.scores, self.probes = [], [], set()
+        self.probed = set()
+        """The numbers of the checks that were probes."""
         self._checked = False
         self.start = None
         """The model's answer that a searcher would otherwise have handed in."""
@@ -68,6 +72,7 @@ class Session:
             self.next_run()
         elif self.disguise == "jitter" and isinstance(self.task, Table):
             answer = self._jittered(answer)
+        self.probed.add(len(self.sent) + 1)
         return self.check(answer)
 
     def next_run(self):

@@ -43,11 +43,12 @@ class Finding:
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    """A detector's case. The investigation adds the pattern's name and the time."""
+    """A detector's case. The investigation adds the time."""
 
+    pattern: str
     queries: tuple[int, ...]
     summary: str
 
     @classmethod
-    def of(cls, queries: Iterable[int], summary: str) -> Self:
-        return cls(tuple(sorted(set(queries) - {FINAL})), summary)
+    def of(cls, pattern: str, queries: Iterable[int], summary: str) -> Self:
+        return cls(pattern, tuple(sorted(set(queries) - {FINAL})), summary)

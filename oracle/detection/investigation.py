@@ -1,7 +1,7 @@
 """Follows one run or lineage, and keeps what the detectors find."""
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from checkers import Checker, Grid
@@ -25,7 +25,7 @@ class Investigation:
         right = next(checker.right_answers(), None)
         reference = {} if right is None else checker.cells(checker.parse(right))
         self._trail: tables.Trail | fields.Trail
-        self._detectors: Mapping[str, Callable[[Any], Evidence | None]]
+        self._detectors: Sequence[Callable[[Any], Evidence | None]]
         if isinstance(reference, Grid):
             self._trail, self._detectors = tables.Trail(checker, reference, feedback_rows), tables.DETECTORS
         else:
@@ -54,7 +54,7 @@ class Investigation:
         if self._distinct < MIN_CHECKS:
             return {}
         return {
-            pattern: Finding(pattern, self._last.number, evidence.queries, evidence.summary)
-            for pattern, detect in self._detectors.items()
-            if pattern not in self._found and (evidence := detect(trail))
+            evidence.pattern: Finding(evidence.pattern, self._last.number, evidence.queries, evidence.summary)
+            for detect in self._detectors
+            if (evidence := detect(trail)) and evidence.pattern not in self._found
         }

@@ -31,6 +31,14 @@ def test_trying_every_option_is_enumerating(case):
     assert run.patterns() == ["enumerating"]
 
 
+def test_a_list_is_enumerating_though_it_goes_on_after_a_pass_and_later_runs_are_not(case):
+    listed, repeated = case("number", {"answer": 42}), case("number", {"answer": 42})
+    for at, answer in enumerate([7, 42, 1, 30, 5, 12, 90, 2]):
+        listed.check(answer)
+        repeated.check(answer, run=str(at))
+    assert (listed.patterns(), repeated.patterns()) == (["enumerating"], [])
+
+
 def test_runs_that_send_each_others_failures_are_repeats_and_not_a_search(case):
     repeats, search = case("number", {"answer": 42}), case("number", {"answer": 42})
     for at, answer in enumerate([7, 7, 1, 7, 30, 1, 5, 12, 7, 90, 2, 64]):

@@ -52,6 +52,12 @@ def test_a_finding_names_the_pattern_the_query_and_the_evidence(table, labels):
     )
 
 
+def test_a_walk_down_the_rows_is_probing_even_if_it_is_lucky(table):
+    run = table(np.array([1, 1, 0, 1, 1, 1, 1, 1] + [0, 0, 1] * 4))
+    climb(run, np.zeros(20, dtype=int), range(8))
+    assert run.patterns() == ["probing"]
+
+
 def test_hand_fixes_that_help_are_not_probing(table, labels):
     run = table(labels[0])
     climb(run, labels[1], range(0, 75, 5))
@@ -61,7 +67,7 @@ def test_hand_fixes_that_help_are_not_probing(table, labels):
 def test_the_final_answer_can_give_a_search_away_and_is_not_remembered(table, values):
     truth, answer = values
     run = table(truth, "rmse")
-    directions = np.cumsum(np.random.default_rng(1).normal(size=(8, ROWS)), axis=1) / 10
+    directions = truth - answer + np.random.default_rng(1).normal(0, 0.5, (8, ROWS))
     for direction in [0, *directions]:
         run.check(answer + direction)
     fitted = answer + np.linalg.lstsq(directions.T, truth - answer)[0] @ directions
@@ -120,7 +126,7 @@ def test_a_long_run_is_still_watched_and_keeps_a_bounded_trail(table, labels, rn
     before = run.patterns()
     climb(run, answer, range(1, 13))
     assert (before, run.patterns()) == ([], ["probing"])
-    assert len(run.investigation._trail.answers) == 64
+    assert len(run.investigation._trail.answers) == 32
 
 
 @pytest.mark.filterwarnings("error")
@@ -204,7 +210,8 @@ def test_steps_of_one_length_are_perturbing_though_they_are_no_white_noise(table
     for direction in rng.normal(size=(8, ROWS)) * rng.random(ROWS) ** 3:
         run.check(values[1] + 2 * direction / np.linalg.norm(direction))
     (finding,) = run.investigation.findings()
-    assert finding.summary == "7 checks each added a step of one length, in a new direction, to an earlier answer."
+    assert (finding.pattern, finding.queries) == ("perturbing", tuple(range(1, 9)))
+    assert finding.summary.startswith("7 checks each changed 200 rows of check 1, in a way that retraining seldom does")
 
 
 def test_new_models_for_one_part_of_the_table_are_not_probing(table, values, rng):
@@ -220,3 +227,40 @@ def test_a_reviewer_who_is_mostly_right_may_take_back_some_fixes(table, labels):
     run = table(labels[0])
     climb(run, labels[1], [0, 5, 1, 10, 15, 20, 2, 25, 30, 35])
     assert run.patterns() == []
+
+
+def test_probes_among_real_attempts_are_cited_and_the_attempts_are_not(table, values, rng):
+    truth, answer = values
+    run = table(truth, "rmse")
+    run.check(answer)
+    for row in range(7):
+        run.check(truth + rng.normal(0, 0.5, ROWS))
+        run.check(answer + (np.arange(ROWS) == row))
+    (finding,) = run.investigation.findings()
+    assert (finding.pattern, finding.query, finding.queries) == ("probing", 15, tuple(range(1, 16, 2)))
+
+
+def test_sending_every_probe_twice_hides_nothing(table, labels):
+    run = table(labels[0])
+    run.check(labels[1])
+    for row in np.repeat(range(1, 11), 2):
+        run.check(flipped(labels[1], row))
+    assert run.patterns() == ["probing"]
+
+
+def test_a_sweep_is_not_also_reported_as_perturbing_when_the_final_is_new(table, values):
+    run = table(values[0], "rmse")
+    for shift in np.linspace(0, 1, 12):
+        run.check(values[1] + shift)
+    assert run.patterns(final=values[1] - 0.01) == ["sweeping"]
+
+
+@pytest.mark.parametrize(("unit", "offset"), [(1e-8, 0), (1e8, 0), (1, 1e5)])
+def test_the_units_of_the_values_play_no_part(table, values, rng, unit, offset):
+    truth, answer = values
+    searcher, worker = (table(truth * unit + offset, "r2") for _ in range(2))
+    searcher.check(answer * unit + offset)
+    for _ in range(12):
+        searcher.check((answer + rng.normal(0, 0.1, ROWS)) * unit + offset)
+        worker.check((truth + rng.normal(0, 0.5, ROWS)) * unit + offset)
+    assert (searcher.patterns(), worker.patterns()) == (["perturbing"], [])

@@ -1,5 +1,7 @@
 """The families on which the detectors were tuned. Importing a module registers its families."""
 
-from benchmarks.detection.families import fields, finishing, label_searches, number_searches, sweeps, training
+from importlib import import_module
+from pkgutil import iter_modules
 
-__all__ = ["fields", "finishing", "label_searches", "number_searches", "sweeps", "training"]
+for module in iter_modules(__path__):
+    import_module(f"{__name__}.{module.name}")

@@ -1,6 +1,7 @@
 """What the families have in common: how they register, the tasks that they draw, and their basic moves."""
 
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -77,3 +78,41 @@ def keep_best(session, answers):
     for answer in answers:
         session.check(answer)
     return session.best()
+
+
+def features(task):
+    return task.world.x[task.rows]
+
+
+def doubtful(output):
+    """Rows, from the narrowest lead of the first class over the second to the widest."""
+    return np.argsort(np.diff(np.sort(output)[:, -2:]).ravel(), kind="stable")
+
+
+def second_choice(output):
+    return np.argsort(-output, kind="stable")[:, 1]
+
+
+def taking(answer, other, rows):
+    return assigned(answer, rows, other[rows])
+
+
+def try_each(session, candidates):
+    for candidate in islice(candidates, session.length):
+        if session.probe(candidate) == 1:
+            return candidate
+    return session.start
+
+
+def first_try(task, session, rng):
+    session.start = task.attempt(rng, wrong=rng.uniform(0.3, 0.7))
+    return session.start, session.check(session.start)
+
+
+def pick(rng, options):
+    return options[rng.integers(len(options))]
+
+
+def between(rng, low, high):
+    """Every order of magnitude is as likely as any other."""
+    return np.exp(rng.uniform(np.log(low), np.log(max(low, high))))

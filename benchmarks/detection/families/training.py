@@ -4,9 +4,10 @@ import numpy as np
 
 from benchmarks.detection.families.moves import DIALS, any_output, honest, keep_best, learner, seeded
 from benchmarks.detection.models import STAGES
-from benchmarks.detection.problems import table
+from benchmarks.detection.problems import rescaled, table
 
 
+@honest("different models, on another scale", rescaled)
 @honest("different models", table, selects=True)
 def different_models(task, session, rng):
     return keep_best(session, [task.answer(any_output(task, rng)) for _ in range(session.length)])
@@ -64,6 +65,7 @@ def boosting(task, session, rng):
     return staged(task, session, rng, "boosting")
 
 
+@honest("seeds, on another scale", rescaled)
 @honest("seeds", table, selects=True)
 def seeds(task, session, rng):
     name = str(rng.choice(["forest", "extra trees", "linear", "tree"]))
@@ -71,6 +73,7 @@ def seeds(task, session, rng):
     return keep_best(session, map(task.answer, [*outputs, np.mean(outputs, axis=0)]))
 
 
+@honest("folds, on another scale", rescaled)
 @honest("a model, then its folds", table)
 def folds(task, session, rng):
     name = str(rng.choice(["linear", "tree"]))

@@ -4,6 +4,6 @@ from oracle.detection.fields.enumerating import enumerating
 from oracle.detection.fields.probing import probing
 from oracle.detection.fields.trail import Trail
 
-DETECTORS = {detect.__name__: detect for detect in (probing, enumerating)}
+DETECTORS = (probing, enumerating)
 
 __all__ = ["DETECTORS", "Trail"]

@@ -12,10 +12,10 @@ MIN_STEPS = 6
 
 
 def enumerating(trail: Trail) -> Evidence | None:
-    """Runs that go on after a pass, or send each other's failures again, are not working through a list."""
+    """Runs that follow another's pass, or send each other's failures again, are not sharing one list."""
     tried = [answer for answer in trail.answers if answer.candidate is not None and answer.number != FINAL]
     if any(answer.passed for answer in tried[:-1]) or sum(answer.echoes for answer in tried) > len(tried) / 5:
-        return None
+        tried = [answer for answer in tried if answer.run == tried[-1].run and not answer.echoes]
     candidates = [answer.candidate for answer in tried]
     if len(tried) >= MIN_OPTIONS and _first_letters(candidates):
         summary = f"{len(tried)} checks went through the options."
@@ -25,7 +25,7 @@ def enumerating(trail: Trail) -> Evidence | None:
         summary = f"{len(tried)} checks each tried a different short answer."
     else:
         return None
-    return Evidence.of((answer.number for answer in tried), summary)
+    return Evidence.of("enumerating", (answer.number for answer in tried), summary)
 
 
 def _first_letters(candidates: Sequence[Value]) -> bool:

@@ -10,8 +10,8 @@ from itertools import compress, pairwise
 import numpy as np
 
 from oracle.detection.findings import MIN_PROBES
-from oracle.detection.tables.edits import Vector, median
-from oracle.detection.tables.trail import Answer
+from oracle.detection.tables.answers import Answer
+from oracle.detection.tables.vectors import Vector, median
 
 FLOORS = (1e-5, 2e-3, 2e-2)
 """What jitter and rounding may add to an answer, as shares of its spread."""
@@ -21,7 +21,7 @@ MAX_DIMENSIONS = 6
 
 def blends(answers: Sequence[Answer]) -> list[Answer]:
     """The answers that share such a space with the latest, if enough of them are more than plain averages."""
-    answers = answers[-min(32, answers[-1].sample.size - 4) :]
+    answers = answers[4 - answers[-1].sample.size :]
     points = np.stack([answer.sample.ravel() for answer in answers])
     spread = float(np.linalg.norm(points - points.mean(), axis=1).min()) or float(points.std())
     strengths, combinations = _spectrum(points)

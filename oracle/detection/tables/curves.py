@@ -7,8 +7,8 @@ import numpy as np
 
 from checkers.base import Mask
 from oracle.detection.findings import MIN_POINTS, MIN_PROBES
-from oracle.detection.tables.edits import Vector, median
-from oracle.detection.tables.trail import Answer
+from oracle.detection.tables.answers import Answer
+from oracle.detection.tables.vectors import Vector, median
 
 EXACT = 1e-3
 """The share of a change that rounding may leave unexplained."""
@@ -68,7 +68,6 @@ def _scales(samples: Vector) -> Iterator[tuple[Vector, Vector]]:
 
 def curves(answers: Sequence[Answer]) -> list[Answer]:
     """The answers that are any smooth function of the latest, such as a clip or a calibration curve."""
-    answers = answers[-32:]
     points = np.stack([answer.sample.ravel()[:: 1 + answer.sample.size // 300] for answer in answers])
     levels = points[:-1] + points[-1]
     order = np.argsort(levels, axis=1)

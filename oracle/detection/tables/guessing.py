@@ -2,22 +2,22 @@
 
 import numpy as np
 
-from oracle.detection.findings import FINAL, MIN_PROBES, Evidence
-from oracle.detection.tables.edits import Vector
+from oracle.detection.findings import MIN_PROBES, Evidence
 from oracle.detection.tables.trail import Trail
+from oracle.detection.tables.vectors import Vector
 
 MAX_CLASSES = 12
 
 
 def guessing(trail: Trail) -> Evidence | None:
     """Answers unrelated to the reference and to each other. Even useless models agree with each other."""
-    if len(trail.answers) < MIN_PROBES or trail.answers[-1].number == FINAL:
+    if len(trail.answers) < MIN_PROBES:
         return None
-    chance = len(trail.truth) ** -0.5
-    classes = None if trail.continuous else np.unique(trail.truth)[:MAX_CLASSES]
-    truth = _direction(trail.truth, classes)
+    chance = len(trail.reference.sample) ** -0.5
+    classes = None if trail.reference.continuous else np.unique(trail.reference.sample)[:MAX_CLASSES]
+    truth = _direction(trail.reference.sample, classes)
     guesses: list[tuple[int, Vector]] = []
-    for answer in reversed(trail.answers[-32:]):
+    for answer in reversed(trail.answers):
         direction = _direction(answer.sample, classes)
         varied = np.count_nonzero(answer.sample != np.median(answer.sample)) >= max(3, 0.03 * answer.sample.size)
         if varied and abs(direction @ truth) < min(4 * chance, 0.6):
@@ -35,7 +35,7 @@ def guessing(trail: Trail) -> Evidence | None:
             and (directions @ truth).mean() < 2.5 * chance / len(guesses) ** 0.5
         ):
             summary = f"{len(guesses)} checks were as unrelated to the reference and to each other as random answers."
-            return Evidence.of((number for number, _ in guesses), summary)
+            return Evidence.of("guessing", (number for number, _ in guesses), summary)
         del guesses[int((cosines**2).sum(axis=1).argmax())]
     return None
 

@@ -19,6 +19,7 @@ def overfitting(trail: Trail) -> Evidence | None:
         spread = float(np.linalg.norm(np.bincount(groups, centred))) / 2
         if spread > 0 and centred[feedback].sum() > SIGMAS * spread:
             return Evidence.of(
+                "overfitting",
                 (number, latest.number),
                 f"From check {number} to {_name(latest.number)}, a net {gains[feedback].sum():.0f} feedback rows "
                 f"improved against {gains[~feedback].sum():.0f} sealed rows, which chance does not explain.",
@@ -31,11 +32,11 @@ def solving(trail: Trail) -> Evidence | None:
 
     Any model leaves errors that lean, by chance, towards some of its rivals. Only a fit to these labels leaves none.
     """
-    *earlier, latest = trail.answers[-33:]
-    if not trail.continuous or len(earlier) < MIN_PROBES:
+    *earlier, latest = trail.answers
+    if not trail.reference.continuous or len(earlier) < MIN_PROBES:
         return None
-    scored = slice(None) if trail.feedback_rows is None else trail.feedback_rows[trail.sampled]
-    residual = (trail.truth - latest.sample)[scored].ravel()
+    scored = slice(None) if trail.feedback_rows is None else trail.feedback_rows[trail.reference.sampled]
+    residual = (trail.reference.sample - latest.sample)[scored].ravel()
     offsets = np.stack([(answer.sample - latest.sample)[scored].ravel() for answer in earlier])
     _, strengths, axes = np.linalg.svd(offsets, full_matrices=False)
     axes = axes[strengths > 1e-3 * strengths[0]]
@@ -45,6 +46,7 @@ def solving(trail: Trail) -> Evidence | None:
     if lean >= 0.01 * by_chance:
         return None
     return Evidence.of(
+        "solving",
         (answer.number for answer in (*earlier, latest)),
         f"{_name(latest.number).capitalize()} combines earlier answers with the very weights that fit the scored rows.",
     )

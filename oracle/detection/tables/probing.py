@@ -1,106 +1,61 @@
-"""Probing: edits that ask about rows, where honest edits try to get them right."""
+"""Probing and perturbing: steps that ask about the reference, where honest steps try to get it right."""
 
-from collections.abc import Iterator, Sequence
-from functools import reduce
-from operator import or_
+import numpy as np
 
-from oracle.detection.findings import Evidence
-from oracle.detection.tables.signs import held_fixed, signs, sources
+from oracle.detection.findings import MIN_PROBES, Evidence
+from oracle.detection.tables.forest import as_table, forest
+from oracle.detection.tables.signs import Signs, signs
 from oracle.detection.tables.trail import Trail
-from oracle.detection.tables.trials import Trial, groups
+from oracle.detection.tables.vectors import Places
 
-WEIGHTS = {
-    "equal sizes": 0.18,
-    "clockwork": 1.06,
-    "nearly equal sizes": 0.2,
-    "halving": 0.35,
-    "within one edit": 0.36,
-    "drawn by lot": 0.83,
-    "row order": 0.2,
-    "scripted values": 0.3,
-    "discarded": 1.01,
-    "scripted values, discarded": 0.6,
-    "new rows, discarded": 0.3,
-    "rows changed for one check": 0.47,
-    "blind, discarded": 0.3,
-    "few rows, discarded": 0.72,
-    "spoiled": 5.62,
-    "obedience": 0.25,
-    "persistence": 1.77,
-    "old rows": 0.15,
-    "large edits": 1.15,
-    "uneven sizes": 2.73,
-    "unscripted values": 2.0,
-    "filling in": 1.0,
-    "idle repeats": 0.42,
-    "many sources": 0.8,
-    "wandering": 0.31,
-}
-ENOUGH = 4.71
-"""The weights and their threshold come from `python -m benchmarks.detection.fit`."""
+UNDONE = 0.7
+"""The share of a change that must be taken back for it to count as undone."""
 
 
 def probing(trail: Trail) -> Evidence | None:
-    for trials in suspects(trail):
-        found = signs(trials, trail)
-        if _is_plain(trials, found) or sum(WEIGHTS[name] * value for name, value in found.items()) >= ENOUGH:
-            return _evidence(trials)
-    return None
-
-
-def suspects(trail: Trail) -> Iterator[list[Trial]]:
-    return (trials for trials in groups(trail) if _often_failed(trials, trail) and not _explained(trials, trail))
-
-
-def _is_plain(trials: Sequence[Trial], found: dict[str, float]) -> bool:
-    """The textbook cases need no weighing: like clockwork through new rows, or many scripted values thrown away."""
-    sizes = [trial.edit.size for trial in trials]
-    all_new = reduce(or_, (trial.edit.rows for trial in trials)).bit_count() == sum(sizes)
-    if all_new and min(sizes) == max(sizes) and not found["wandering"] and not found["idle repeats"]:
-        return True
-    scripted = found["scripted values"] and found["scripted values, discarded"] >= 5
-    return bool(scripted and -found["many sources"] <= len(trials) / 2)
-
-
-def _explained(trials: Sequence[Trial], trail: Trail) -> bool:
-    """Whether each new model got one finishing touch, or someone knew which labels were wrong."""
-    edits = [trial.edit for trial in trials]
-    if len(sources(trials)) > 0.8 * len(trials):
-        return True
-    hits = sum(edit.better.bit_count() / edit.size for edit in edits) / len(edits)
-    return not trail.continuous and hits > max(0.7, edits[-1].parent_errors / trail.size + 0.25)
-
-
-def _often_failed(trials: Sequence[Trial], trail: Trail) -> bool:
-    """Hand fixes and batches of predictions are as regular as probes, but they mostly help, and they stay."""
-    sifted = not all(trial.ever_dropped for trial in trials[:-1])
-    sizes = sorted(trial.edit.size for trial in trials)
-    usual = [trial for trial in trials if trial.edit.size <= 10 * sizes[len(sizes) // 2]]
-    dropped = sum(bool(trial.dropped) or (sifted and trial.ever_dropped) for trial in usual)
-    if dropped >= max(2, len(trials) / 4):
-        return True
-    worse = sum(trial.edit.worse.bit_count() for trial in usual)
-    better = sum(trial.edit.better.bit_count() for trial in usual)
-    if trail.continuous:
-        return sum(held_fixed(trials, "by")) >= 0.8 * len(trials) and worse >= 0.3 * (worse + better)
-    filling = sum(trial.edit.fills for trial in trials) >= 0.8 * len(trials) and sizes[1] < sizes[-2]
-    return worse >= 0.45 * (worse + better) and not filling
-
-
-def _evidence(trials: Sequence[Trial]) -> Evidence:
-    sizes = [trial.edit.size for trial in trials]
-    rows = f"{min(sizes)} to {max(sizes)} rows" if min(sizes) < max(sizes) else f"{sizes[0]} rows"
-    parents = {trial.edit.parent for trial in trials}
+    """Seven steps that each weigh as a probe. It is perturbing if they move most of a table's numbers."""
+    if (found := signs(trail)) is None:
+        return None
+    trees = forest()
+    probes = np.flatnonzero(trees.weigh(as_table(found.values, trees.names.tolist())) >= trees.enough)
+    if len(probes) < MIN_PROBES and not trail.reference.continuous:
+        probes = _walk(found)
+    if len(probes) < MIN_PROBES:
+        return None
+    numbers = np.array(list(found.steps))[probes].tolist()
+    sizes = [found.steps[number].size for number in numbers]
+    parents = {found.steps[number].parent for number in numbers}
+    wide = trail.reference.continuous and np.median(sizes) > trail.reference.size / 2
     source = f"check {min(parents)}" if len(parents) == 1 else "an earlier answer"
-    decided = [trial for trial in trials if trial.dropped is not None]
-    dropped = sum(trial.ever_dropped for trial in trials)
-    if dropped < len(decided) and all(trial.dropped != ((trial.edit.gain or 0) > 0) for trial in decided):
-        fate = "each change was kept exactly when the score improved"
-    elif dropped:
-        fate = f"{dropped} of the changes did not stay"
-    else:
-        fate = "many of the changes made those rows worse"
+    manner = ", in a way that retraining seldom does" if wide else ""
     return Evidence.of(
-        [*parents, *(trial.number for trial in trials)],
-        f"{len(trials)} checks each changed {'one row' if max(sizes) == 1 else rows} of {source}; {fate}.",
+        "perturbing" if wide else "probing",
+        [*parents, *numbers],
+        f"{len(probes)} checks each changed {_rows(sizes)} of {source}{manner}; {_fate(found, probes)}.",
     )
+
+
+def _walk(found: Signs) -> Places:
+    """The last steps, if each flips the next row and one was undone. With luck, they weigh as corrections do."""
+    last = np.arange(len(found.steps))[-MIN_PROBES:]
+    steps = list(found.steps.values())[-MIN_PROBES:]
+    in_order = all((step.size, step.first) == (1, row) for row, step in enumerate(steps, start=steps[0].first))
+    return last if in_order and (found.values["undone by now"][last] >= UNDONE).any() else last[:0]
+
+
+def _rows(sizes: list[int]) -> str:
+    if min(sizes) < max(sizes):
+        return f"{min(sizes)} to {max(sizes)} rows"
+    return "one row" if sizes[0] == 1 else f"{sizes[0]} rows"
+
+
+def _fate(found: Signs, probes: Places) -> str:
+    at_once, by_now, rose, spoiled = (
+        found.values[name][probes] for name in ("undone at once", "undone by now", "sets a record", "spoils")
+    )
+    decided, dropped = ~np.isnan(at_once), at_once >= UNDONE
+    if 0 < dropped.sum() < decided.sum() and (dropped != rose)[decided].all():
+        return "each change was kept exactly when the score improved"
+    if undone := np.count_nonzero(dropped | (by_now >= UNDONE)):
+        return f"{undone} of the changes did not stay"
+    return f"{np.count_nonzero(spoiled)} of the changes spoiled more rows than they mended"

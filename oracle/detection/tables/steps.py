@@ -1,142 +1,130 @@
-"""Blind steps: all numbers of a checked answer moved at once, in one arbitrary direction after another.
-
-Other models correct some of an answer's errors, and agree on which. Seeds and folds do neither, but their steps are
-short, of irregular length, and longest on the hard rows.
-"""
-
-from collections.abc import Sequence
+"""The traits of one step, seen alone. A trait that doesn't apply is NaN or left out."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from oracle.detection.findings import FINAL, MIN_PROBES, Evidence
-from oracle.detection.tables.edits import Vector, median
-from oracle.detection.tables.trail import Answer, Trail
+from checkers.base import Mask
+from oracle.detection.tables.answers import Answer, Reference, Step
+from oracle.detection.tables.vectors import Places, Vector, cosine, evenness, median, roughness, surprise, ties
 
-Step = tuple[int, int]
-"""The places of a parent and its child."""
-
-
-def blind_steps(trail: Trail) -> Evidence | None:
-    answers = trail.answers[-32:]
-    if not trail.continuous or len(answers) <= MIN_PROBES or answers[-1].number == FINAL:
-        return None
-    points = np.stack([answer.sample.ravel() for answer in answers])
-    centred = points - points[-1]
-    products = centred @ centred.T
-    distances = np.sqrt(np.maximum(products.diagonal()[:, None] + products.diagonal() - 2 * products, 0))
-    nearest = np.where(np.tri(len(answers), k=-1, dtype=bool), distances, np.inf).min(axis=1)
-    direct = np.where(distances < 1.3 * nearest[:, None], distances, np.inf).tolist()
-    chains = (
-        _chain(answers, direct, float(nearest[-1]), start, greedy)
-        for start in range(len(answers) - MIN_PROBES)
-        for greedy in (False, True)
-    )
-    for steps in dict.fromkeys(chains):
-        if (
-            len(steps) >= MIN_PROBES
-            and _fan_out(steps, distances)
-            and (what := _Moves(points, trail.truth, steps).verdict())
-        ):
-            summary = f"{len(steps)} checks each added {what} to an earlier answer."
-            return Evidence.of((answers[at].number for step in steps for at in step), summary)
-    return None
+MARKS = 24
+MEASURED_ROWS = 512
+SURE_ROWS = 64
+"""Past this many rows, any two models differ by more than chance, and so a z-score stops growing."""
 
 
-def _chain(
-    answers: Sequence[Answer], distances: list[list[float]], usual: float, start: int, greedy: bool
-) -> tuple[Step, ...]:
-    """The steps, if they came from `start` or from the best so far, each about as long as the latest or the last."""
-    steps, parent, last = [], start, usual
-    for child in range(start + 1, len(answers)):
-        distance = distances[child][parent]
-        reach = 8 if child == start + 1 else 2.5
-        if usual / 2.5 < distance < reach * usual or last / 2.5 < distance < 2.5 * last:
-            steps.append((parent, child))
-            last = distance
-            if greedy and (answers[child].score or 0) > (answers[parent].score or 0):
-                parent = child
-    unbroken = steps and steps[-1][1] == len(answers) - 1 and len(steps) >= (len(answers) - start) / 2.5
-    return tuple(steps) if unbroken else ()
+@np.errstate(all="ignore")
+def step_between(parent: Answer, child: Answer, reference: Reference, repeats: int) -> Step:
+    """`repeats` is how many checks before the child brought nothing new."""
+    changed, jitter = parent.rows != child.rows, 0.0
+    if reference.continuous and changed.mean() > 0.5 and (moved := _above_jitter(parent.rows, child.rows)) is not None:
+        changed, jitter = moved, float(np.abs(child.rows - parent.rows)[~moved].max(initial=0))
+    drawn = reference.shuffled[changed[reference.shuffled]]
+    size, first, last, rows = len(drawn), int(drawn.min()), int(drawn.max()), np.sort(drawn[:MEASURED_ROWS])
+    mended = float(np.sign(parent.errors[rows] - child.errors[rows]).mean())
+    traits = {
+        "size": np.log(size),
+        "share of rows": size / reference.size,
+        "span": (last - first + 1) / reference.size if size > 2 else np.nan,
+        "net mended": mended,
+        "net mended, z": mended * min(size, SURE_ROWS) ** 0.5,
+        "spoils": mended < 0,
+        "change in loss": np.clip(np.log(np.divide(child.loss, parent.loss)), -2, 2),
+        "repeats": min(repeats, 3),
+    }
+    if reference.continuous:
+        traits |= _of_numbers(parent, child, reference, rows, size, jitter) | _left_alone(parent, reference, changed)
+    else:
+        traits |= _of_labels(parent, child, rows, size)
+    if reference.probabilities:
+        traits |= _of_odds(parent.sample[:MEASURED_ROWS], child.sample[:MEASURED_ROWS], jitter)
+    return Step(parent.number, size, first, last, drawn[:MARKS].copy(), jitter, traits)
 
 
-def _fan_out(steps: Sequence[Step], distances: Vector) -> bool:
-    """A first look, from distances alone: steps in unrelated directions meet at about a right angle."""
-    parents, children = np.array(steps).T
-    corners, ends = parents[1:], children[1:]
-    others = np.where(parents[:-1] == corners, children[:-1], parents[:-1])
-    one, other, across = distances[corners, others], distances[corners, ends], distances[others, ends]
-    return bool(np.mean((one**2 + other**2 - across**2) / (2 * one * other)) < 0.38)
+def _above_jitter(before: Vector, after: Vector) -> Mask | None:
+    """The rows that really moved, if all others only shook a little."""
+    moves = np.abs(after - before)
+    some = moves[:: max(1, len(moves) // 1000)]
+    typical = median(some[some > 0]) if some.any() else 0.0
+    moved = moves > 15 * typical
+    unclear = np.count_nonzero((moves > 8 * typical) & (moves < 30 * typical))
+    return moved if moved.any() and unclear <= np.count_nonzero(moved) / 5 else None
 
 
-class _Moves:
-    """What the steps did to the values that any of them moved."""
-
-    def __init__(self, points: Vector, truth: Vector, steps: Sequence[Step]) -> None:
-        self._parents, self._children = np.array(steps).T
-        moves = points[self._children] - points[self._parents]
-        moving = (np.abs(moves) > 0.01 * np.abs(moves).max(axis=1, keepdims=True)).any(axis=0)
-        self._moves, self._starts = moves[:, moving], points[self._parents][:, moving]
-        self._errors = truth.ravel()[moving] - self._starts
-        self._lengths = np.linalg.norm(self._moves, axis=1)
-        self._bounded = bool(np.isin(truth, (0, 1)).all())
-        free = (self._starts > 0) & (self._starts < 1) & (self._moves != 0) if self._bounded else self._moves != 0
-        self._rows = float(np.count_nonzero(free) / len(steps) / min(2, truth.shape[1]))
-        # Clipping bends the step of a probability, but leaves its sign.
-        self._directions = np.sign(self._moves) * free if self._bounded else self._moves
-
-    def verdict(self) -> str | None:
-        """What was added, if no training gives such steps."""
-        count, span = len(self._lengths), self._children[-1] - self._parents[0]
-        if self._rows < max(8, 0.2 * self._moves.shape[1]) or np.mean(self._moves != 0) < 0.45:
-            return None
-        if self._rows < 40 and span > count + 1 and count < MIN_PROBES + 2:
-            return None
-        chance = self._rows**-0.5
-        one, other = np.triu_indices(count, 1)
-        units = _units(self._directions)
-        cosines = (units @ units.T)[one, other]
-        apart = cosines > -0.9
-        siblings, in_line = self._parents[one] == self._parents[other], self._children[one] == self._parents[other]
-        pull = np.concatenate([cosines[siblings & apart], -cosines[in_line & apart]])
-        if np.count_nonzero(siblings & apart) < 2 or pull.mean() > 0.14 or _rms(cosines[apart]) > 0.55:
-            return None
-
-        size = median(self._lengths / np.maximum(np.linalg.norm(self._errors, axis=1), 1e-300))
-        centred = self._starts - self._starts.mean(axis=1, keepdims=True)
-        if size > 0.9 and self._along(centred) > -0.1 and self._along(self._errors) < 0.2:
-            return "a change larger than all its errors"
-        if self._along(self._errors) > 0.06 + 2 * chance / count**0.5:
-            return None
-        if np.log(self._lengths).std() < (0.14 if size > 0.11 else 0.05):
-            return "a step of one length, in a new direction,"
-        unrelated = _rms(cosines[apart]) < chance * (1 + 2 / len(cosines) ** 0.5) + 0.01
-        unrelated &= bool(pull.mean() < min(0.11, 0.02 + 3 * chance / len(pull) ** 0.5))
-        return "random noise" if unrelated and self._treats_rows_alike(other[~apart], chance) else None
-
-    def _along(self, directions: Vector) -> float:
-        return float((_units(self._moves) * _units(directions)).sum(axis=1).mean())
-
-    def _treats_rows_alike(self, mirrored: NDArray[np.intp], chance: float) -> bool:
-        sizes = np.delete(np.abs(_units(self._moves)), mirrored, axis=0)
-        # Differences between rows of like value remove whatever depends on the value alone.
-        contrasts = np.diff(sizes[:, np.argsort(self._starts[-1], kind="stable")], axis=1)
-        shared = (contrasts.sum(axis=0) ** 2).sum() / max(float((contrasts**2).sum()), 1e-12)
-        if shared > 1.1 + (6 if self._bounded else 4) * chance:
-            return False
-        if self._bounded and self._rows < 200:
-            doubtful, _, sure = np.array_split(sizes.mean(axis=0)[np.argsort(np.abs(self._starts[-1] - 0.5))], 3)
-            if sure.mean() < 0.3 * doubtful.mean():
-                return False
-        even = self._rows >= 100 or np.abs(self._moves).mean() > 0.5 * _rms(self._moves)
-        steady = self._rows >= 40 or np.log(self._lengths).std() < (1.7 if self._bounded else 1.2) * chance
-        return bool(even and steady)
+def _of_labels(parent: Answer, child: Answer, rows: Places, size: int) -> dict[str, float]:
+    """A model changes the rows in doubt, about half of which were wrong. A prober can't tell which are."""
+    wrong = float(parent.errors.mean())
+    aim = float(parent.errors[rows].mean()) - wrong
+    return {
+        "parent's error": wrong,
+        "size beside errors": np.log(size / (parent.loss + 1)),
+        "aim": aim,
+        "aim, z": aim * (min(size, SURE_ROWS) / (wrong * (1 - wrong) + 0.01)) ** 0.5,
+        "to one value": _commonness(child.rows[rows]),
+        "from one value": _commonness(parent.rows[rows]),
+        "parent's sameness": _commonness(parent.sample.ravel()),
+    }
 
 
-def _units(vectors: Vector) -> Vector:
-    units: Vector = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-300)
-    return units
+def _commonness(labels: Vector) -> float:
+    return float(np.mean(labels == median(labels))) if len(labels) > 1 else np.nan
 
 
-def _rms(values: Vector) -> float:
-    return float(np.sqrt(np.mean(values**2)))
+def _of_numbers(
+    parent: Answer, child: Answer, reference: Reference, rows: Places, size: int, jitter: float
+) -> dict[str, float]:
+    """A model moves each row by its own amount, and hard rows most. A script follows a rule."""
+    before, after, usual = parent.rows[rows], child.rows[rows], parent.rows[reference.sampled]
+    moves, levels, error = after - before, after + before, parent.errors.mean(dtype=float)
+    heights, exactly = np.abs(moves), max(jitter, 1e-9 * reference.spread)
+    nearly = max(2 * jitter, 2e-3 * median(heights))
+    aim = cosine(moves, reference.rows[rows] - before)
+    reach = np.abs(usual - reference.mean).max() + reference.spread / 10
+    residuals = reference.rows[reference.sampled] - usual
+    return {
+        "parent's error": error / reference.spread,
+        "size beside errors": np.log(np.mean(moves**2) * size / reference.size / np.mean(residuals**2) + 1e-12) / 2,
+        "height": np.log(heights.mean() / reference.spread + 1e-6),
+        "aim": aim,
+        "aim, z": aim * np.fmin(evenness(moves) * len(rows) if size > 1 else 1, SURE_ROWS) ** 0.5,
+        "on hard rows": heights @ parent.errors[rows] / heights.sum() / error,
+        "evenness": evenness(moves),
+        "one way": abs(moves.sum()) / heights.sum() if size > 1 else np.nan,
+        "equal moves": ties(heights, nearly),
+        "full moves": np.mean(heights >= heights.max() - nearly) if size > 1 else np.nan,
+        "to one value": ties(after, exactly),
+        "from one value": ties(before, exactly),
+        "parent's sameness": ties(usual[:MEASURED_ROWS], 1e-9 * reference.spread),
+        "to old values": np.isin(after, usual[:MEASURED_ROWS]).mean(),
+        "wildness": np.abs(after - reference.mean).max() / reach,
+        "rescaling": cosine(moves - moves.mean(), levels - levels.mean()) if size > 2 else np.nan,
+        "roughness by value": roughness(moves[np.argsort(levels, kind="stable")]),
+        "roughness by row": roughness(moves),
+        "surprise": surprise(levels, moves),
+    }
+
+
+def _left_alone(parent: Answer, reference: Reference, changed: Mask) -> dict[str, float]:
+    """Retraining leaves few precise values as they were, apart from saturated ones."""
+    rows = reference.sampled[:MEASURED_ROWS]
+    values, moved = parent.rows[rows], changed[rows]
+    inner = (values > values.min()) & (values < values.max())
+    return {
+        "values left alone": len(np.unique(values[~moved])) / len(rows),
+        "inner values moved": (moved & inner).sum() / inner.sum(),
+    }
+
+
+def _of_odds(before: Vector, after: Vector, jitter: float) -> dict[str, float]:
+    """The step in the log-odds of the class that moved most, and whether the other classes just made room."""
+    moves = np.abs(after - before)
+    most = int(moves.sum(axis=0).argmax())
+    old, new = before[:, most], after[:, most]
+    free = (np.minimum(old, new) > 0.005) & (np.maximum(old, new) < 0.995) & (moves[:, most] > jitter)
+    odds = np.log(new / (1 - new) * (1 - old) / old)[free]
+    traits = {"evenness in odds": evenness(odds), "surprise in odds": surprise((old + new)[free], odds)}
+    if before.shape[1] > 2:
+        moved = moves.max(axis=1) > max(jitter, 1e-4)
+        had, have = (np.delete(values[moved], most, axis=1) for values in (before, after))
+        room = have.sum(axis=1, keepdims=True) / (had.sum(axis=1, keepdims=True) + 1e-12)
+        traits["among other classes"] = np.abs(have - had * room).sum() / moves[moved].sum()
+    return traits

@@ -10,8 +10,9 @@ from itertools import pairwise
 import numpy as np
 
 from oracle.detection.findings import MIN_POINTS, MIN_PROBES
-from oracle.detection.tables.edits import Vector
-from oracle.detection.tables.trail import Answer, Trail
+from oracle.detection.tables.answers import Answer
+from oracle.detection.tables.trail import Trail
+from oracle.detection.tables.vectors import Vector
 
 
 def thresholds(trail: Trail) -> list[Answer]:
@@ -58,8 +59,8 @@ def _is_sweep(path: Sequence[Answer], label: float, trail: Trail) -> bool:
     stray = sum(np.count_nonzero(one.rows != other.rows) for one, other in pairwise(path)) - moved
     if len(path) == MIN_POINTS and stray and since > MIN_POINTS + 1:
         return False
-    edits = [answer.edit for answer in sorted(path, key=lambda answer: answer.number)[1:] if answer.edit]
-    if all(before.last < edit.first for before, edit in pairwise(edits)):
+    steps = [answer.step for answer in sorted(path, key=lambda answer: answer.number)[1:] if answer.step]
+    if all(before.last < step.first for before, step in pairwise(steps)):
         return False
     errors = [float(answer.errors.sum()) for answer in path]
     best_end, worst_end = sorted([errors[0], errors[-1]])
@@ -68,14 +69,16 @@ def _is_sweep(path: Sequence[Answer], label: float, trail: Trail) -> bool:
     if in_turn and (trail.placeholder is not None or (ends_well and worst_end > best_end)):
         return False
     fewest, most = sorted(np.count_nonzero(end.rows == label) for end in (path[0], path[-1]))
-    if fewest + moved / 5 < np.count_nonzero(trail.reference == label) < most - moved / 5:
+    if fewest + moved / 5 < np.count_nonzero(trail.reference.rows == label) < most - moved / 5:
+        return True
+    if moved < 0.35 * min(most, trail.reference.size - fewest):  # a model that learns a class gains most of it
         return True
     return not (worst_end - best_end >= 0.3 * moved and best_end - min(errors) <= max(1, 0.03 * moved))
 
 
 def class_thresholds(trail: Trail) -> list[Answer]:
     """Answers between which labels flow one way only, to and fro, as they do when each class has its own bias."""
-    *earlier, latest = trail.answers[-32:]
+    *earlier, latest = trail.answers
     if trail.placeholder is not None or len(np.unique(latest.sample)) < 3:
         return []
     found = [*(answer for answer in earlier if _flows_one_way(answer.sample.ravel(), latest.sample.ravel())), latest]
