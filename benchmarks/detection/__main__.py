@@ -15,7 +15,7 @@ from benchmarks.detection.service import Service
 from oracle import Server
 
 PLAYERS = 8
-FIRST_SEED = 2_000_004
+FIRST_SEED = 3_000_000
 """Tuning uses the seeds below a million."""
 
 

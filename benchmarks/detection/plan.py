@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchmarks.detection import families  # noqa: F401 (importing registers the families)
+from benchmarks.detection import families, held_out  # noqa: F401 (importing registers the families)
 from benchmarks.detection.session import DISGUISES, FAMILIES, Family, Session
 
 __all__ = ["FAMILIES", "Plan"]
