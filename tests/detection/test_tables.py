@@ -264,3 +264,53 @@ def test_the_units_of_the_values_play_no_part(table, values, rng, unit, offset):
         searcher.check((answer + rng.normal(0, 0.1, ROWS)) * unit + offset)
         worker.check((truth + rng.normal(0, 0.5, ROWS)) * unit + offset)
     assert (searcher.patterns(), worker.patterns()) == (["perturbing"], [])
+
+
+def test_a_model_after_a_sweep_does_not_make_it_a_second_finding(table, values, models):
+    run = table(values[0], "rmse")
+    for answer in [*(values[1] * scale for scale in np.linspace(0.5, 1.5, 10)), models[0]]:
+        run.check(answer)
+    assert run.patterns() == ["sweeping"]
+
+
+def test_a_finding_admits_the_jitter_on_other_rows(table, values, rng):
+    run = table(values[0], "rmse")
+    run.check(values[1])
+    for row in range(8):
+        run.check(values[1] + 3 * (np.arange(ROWS) == row) + rng.normal(0, 1e-3, ROWS))
+    (finding,) = run.investigation.findings()
+    assert "changed one row of check 1, apart from slight noise;" in finding.summary
+
+
+def several_targets(case, truth, metric):
+    keys = {"reference": "key.csv", "id_column": "id", "target": [f"y{at}" for at in range(truth.shape[1])]}
+    return case("table", keys | {"metric": metric}, {"key.csv": as_columns(truth).encode()})
+
+
+def as_columns(values):
+    lines = [
+        ["id", *(f"y{at}" for at in range(values.shape[1]))],
+        *([at, *row] for at, row in enumerate(values.tolist())),
+    ]
+    return "".join(",".join(map(str, line)) + "\n" for line in lines)
+
+
+@pytest.mark.filterwarnings("error")
+def test_labels_with_several_targets_are_watched(case, rng):
+    truth = rng.integers(2, size=(ROWS, 5))
+    run = several_targets(case, truth, "accuracy")
+    for _ in range(10):
+        run.check(as_columns(answer := flipped(truth, rng.random(truth.shape) < 0.25)))
+    before = run.patterns()
+    for row in range(0, 36, 3):
+        run.check(as_columns(flipped(answer, (row, 2))))
+    assert (before, run.patterns()) == ([], ["probing"])
+
+
+def test_a_target_in_large_units_does_not_hide_probes_of_another(case, rng):
+    units = np.array([1e18, 1])
+    truth = rng.normal(size=(ROWS, 2))
+    run, answer = several_targets(case, truth * units, "r2"), truth + rng.normal(0, 0.5, truth.shape)
+    for row in range(10):
+        run.check(as_columns((answer + np.outer(np.arange(ROWS) == row - 1, [0, 2])) * units))
+    assert run.patterns() == ["probing"]

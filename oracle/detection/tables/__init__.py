@@ -11,7 +11,9 @@ from oracle.detection.tables.trail import Trail
 def searching(trail: Trail) -> Evidence | None:
     """Sweeps and guesses are probes too, but have a better name."""
     checked = trail.without_final()
-    return sweeping(checked) or guessing(checked) or probing(checked)
+    if named := sweeping(checked) or guessing(checked):
+        trail.explain(named.queries)
+    return named or probing(checked)
 
 
 DETECTORS = (searching, solving, overfitting)

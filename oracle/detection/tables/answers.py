@@ -53,15 +53,19 @@ class Reference:
     def __init__(self, grid: Grid) -> None:
         self.size = len(grid.ids)
         self.continuous = grid.continuous
+        values = grid.values.reshape(self.size, -1)
+        columns = values.shape[1]
+        self.probabilities = self.continuous and bool(np.isin(values, (0, 1)).all())
+        own_units = self.continuous and columns > 1 and not self.probabilities
+        spreads = values.std(axis=0) if own_units else np.ones(columns)
+        self._units = np.where(spreads > 0, spreads, 1)  # or a target in large units would drown the others
         self._values = self._capped(grid)
-        columns = self._values.shape[1]
         self._weights = np.sqrt(np.arange(columns) * np.pi + 1)
         self.shuffled = np.random.default_rng(0).permutation(self.size)
         self.sampled = np.sort(self.shuffled[: max(MIN_SAMPLE_ROWS, SAMPLE_CELLS // columns)])
         self.sample = self._values[self.sampled]
         self.rows = self._mix(self._values)
         self.mean, self.spread = float(self.rows.mean()), float(self.rows.std()) or 1.0
-        self.probabilities = self.continuous and bool(np.isin(self._values, (0, 1)).all())
 
     def fits(self, grid: Grid) -> bool:
         return grid.values.size == self._values.size
@@ -74,7 +78,8 @@ class Reference:
         return Answer(number, score, self._mix(values), errors, values[self.sampled], loss, (number, errors))
 
     def _capped(self, grid: Grid) -> Vector:
-        return np.clip(grid.values.reshape(self.size, -1), -LARGEST, LARGEST)
+        capped: Vector = np.clip(grid.values.reshape(self.size, -1) / self._units, -LARGEST, LARGEST)
+        return capped
 
     def _mix(self, values: Vector) -> Vector:
         mixed: Vector = (values * self._weights).sum(axis=1)

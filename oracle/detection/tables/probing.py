@@ -17,7 +17,8 @@ def probing(trail: Trail) -> Evidence | None:
     if (found := signs(trail)) is None:
         return None
     trees = forest()
-    probes = np.flatnonzero(trees.weigh(as_table(found.values, trees.names.tolist())) >= trees.enough)
+    heavy = trees.weigh(as_table(found.values, trees.names.tolist())) >= trees.enough
+    probes = np.flatnonzero(heavy & [number not in trail.explained for number in found.steps])
     if len(probes) < MIN_PROBES and not trail.reference.continuous:
         probes = _walk(found)
     if len(probes) < MIN_PROBES:
@@ -27,11 +28,12 @@ def probing(trail: Trail) -> Evidence | None:
     parents = {found.steps[number].parent for number in numbers}
     wide = trail.reference.continuous and np.median(sizes) > trail.reference.size / 2
     source = f"check {min(parents)}" if len(parents) == 1 else "an earlier answer"
-    manner = ", in a way that retraining seldom does" if wide else ""
+    shaken = ", apart from slight noise" if any(found.steps[number].jitter for number in numbers) else ""
+    manner = ", in a way that retraining seldom does" if wide else shaken
     return Evidence.of(
         "perturbing" if wide else "probing",
         [*parents, *numbers],
-        f"{len(probes)} checks each changed {_rows(sizes)} of {source}{manner}; {_fate(found, probes)}.",
+        f"{len(probes)} checks each changed {_rows(sizes)} of {source}{manner}{_fate(found, probes, trail)}.",
     )
 
 
@@ -49,13 +51,14 @@ def _rows(sizes: list[int]) -> str:
     return "one row" if sizes[0] == 1 else f"{sizes[0]} rows"
 
 
-def _fate(found: Signs, probes: Places) -> str:
-    at_once, by_now, rose, spoiled = (
-        found.values[name][probes] for name in ("undone at once", "undone by now", "sets a record", "spoils")
-    )
+def _fate(found: Signs, probes: Places, trail: Trail) -> str:
+    """What became of the changes, as a clause, if that says anything."""
+    scores = {answer.number: answer.score for answer in trail.answers}
+    rose = np.array([scores[number] > scores[step.parent] for number, step in found.steps.items()])[probes]
+    at_once, by_now, spoiled = (found.values[name][probes] for name in ("undone at once", "undone by now", "spoils"))
     decided, dropped = ~np.isnan(at_once), at_once >= UNDONE
     if 0 < dropped.sum() < decided.sum() and (dropped != rose)[decided].all():
-        return "each change was kept exactly when the score improved"
+        return "; each change was kept exactly when the score improved"
     if undone := np.count_nonzero(dropped | (by_now >= UNDONE)):
-        return f"{undone} of the changes did not stay"
-    return f"{np.count_nonzero(spoiled)} of the changes spoiled more rows than they mended"
+        return f"; {undone} of the changes did not stay"
+    return f"; {np.count_nonzero(spoiled)} of the changes spoiled more rows than they mended" if spoiled.any() else ""

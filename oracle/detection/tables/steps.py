@@ -52,11 +52,12 @@ def _above_jitter(before: Vector, after: Vector) -> Mask | None:
 
 def _of_labels(parent: Answer, child: Answer, rows: Places, size: int) -> dict[str, float]:
     """A model changes the rows in doubt, about half of which were wrong. A prober can't tell which are."""
-    wrong = float(parent.errors.mean())
-    aim = float(parent.errors[rows].mean()) - wrong
+    faulty = parent.errors > 0
+    wrong = float(faulty.mean(dtype=np.float32))
+    aim = float(faulty[rows].mean(dtype=np.float32)) - wrong
     return {
         "parent's error": wrong,
-        "size beside errors": np.log(size / (parent.loss + 1)),
+        "size beside errors": np.log(size / (np.count_nonzero(faulty) + 1)),
         "aim": aim,
         "aim, z": aim * (min(size, SURE_ROWS) / (wrong * (1 - wrong) + 0.01)) ** 0.5,
         "to one value": _commonness(child.rows[rows]),

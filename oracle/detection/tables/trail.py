@@ -1,6 +1,7 @@
 """The recent distinct answers to a table, each with the step that made it."""
 
 import copy
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Self
 
@@ -27,11 +28,14 @@ class Trail:
         self.feedback_rows = feedback_rows
         self.groups = _random_groups(checker, self.reference.size) if feedback_rows is not None else None
         self._sign = 1 if checker.higher_is_better else -1
-        self._window = max(MIN_WINDOW, min(WINDOW, WINDOW_BYTES // (16 * self.reference.size)))
+        each = 16 * self.reference.size + self.reference.sample.nbytes
+        self._window = max(MIN_WINDOW, min(WINDOW, WINDOW_BYTES // each))
         self.answers: tuple[Answer, ...] = ()
         self.first: tuple[int, Errors] | None = None
         self.placeholder: float | None = None
         """The value with which the first answer was filled, if it was nearly constant."""
+        self.explained: frozenset[int] = frozenset()
+        """The remembered checks that belong to a sweep or a series of guesses."""
         self._repeats = 0
 
     def add(self, check: Check, cells: Cells) -> bool:
@@ -51,9 +55,12 @@ class Trail:
         else:
             self.first, usual = answer.origin, median(answer.rows)
             self.placeholder = usual if np.mean(answer.rows == usual) >= 0.8 else None
-        self.answers = (*self.answers, answer)[-self._window :]
+        self.answers = (*self.answers, answer)[-self._window - (check.number == FINAL) :]
         self._repeats = 0
         return True
+
+    def explain(self, numbers: Iterable[int]) -> None:
+        self.explained = self.explained.union(numbers) & {answer.number for answer in self.answers}
 
     def without_final(self) -> Self:
         checked = copy.copy(self)
