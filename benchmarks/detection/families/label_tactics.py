@@ -5,14 +5,22 @@ from itertools import count, islice
 
 import numpy as np
 
-from benchmarks.detection.families.moves import assigned, begin, climb, labels, search, some_rows
+from benchmarks.detection.families.moves import (
+    assigned,
+    begin,
+    climb,
+    doubtful,
+    labels,
+    search,
+    second_choice,
+    some_rows,
+)
 from benchmarks.detection.session import flipped
 
 
 def doubts(output):
     """The rows from the closest call to the clearest, and every row's second choice."""
-    ranked = np.sort(output)
-    return np.argsort(ranked[:, -1] - ranked[:, -2], kind="stable"), np.argsort(-output, kind="stable")[:, 1]
+    return doubtful(output), second_choice(output)
 
 
 @search("trade labels between rows", labels)
